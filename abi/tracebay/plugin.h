@@ -5,7 +5,8 @@
  *
  *     create, [start, flush..., stop], destroy
  *
- * one call at a time, from any thread. At most one instance is started at a time.
+ * one call at a time, from any thread. At most one instance is started at a time. A process that
+ * exits with nothing attached and nothing recorded skips stop; see the stop extension.
  *
  * A plugin never starts its vendor's runtime in a process that does not use it. If that runtime
  * is not there yet, start returns TRACEBAY_ARMED, and the plugin calls the host's set_state when
@@ -88,6 +89,17 @@ enum { TRACEBAY_MAX_FIELDS = 32, TRACEBAY_MAX_VALUES = 128 };
 
 enum { TRACEBAY_ON_THREAD = 0, TRACEBAY_ON_DEVICE = 1 };
 
+/* Whether device work with the same correlation id follows a record on a thread. Readers count a
+ * launch whose work never came as unfinished. */
+enum {
+  TRACEBAY_WORK_BY_FLOW = 0,  /* Expected if the schema starts a flow, and otherwise optional. */
+  TRACEBAY_WORK_OPTIONAL = 1, /* A wait, a call that failed, or work that is not recorded. */
+  TRACEBAY_WORK_EXPECTED = 2,
+  /* It may come to nothing, as an empty copy does. It counts only if the process ended suddenly, or
+   * no work came at all; stop itself reports what is unfinished. */
+  TRACEBAY_WORK_LIKELY = 3
+};
+
 /* What a family of records has in common. */
 typedef struct tracebay_schema {
   uint32_t size;
@@ -99,6 +111,9 @@ typedef struct tracebay_schema {
   const char* category; /* The `cat` of exports, such as "kernel". */
   const tracebay_field* fields;
   size_t field_count;
+  /* Since 1.1. A schema that ends before this has likely work if it starts a flow. */
+  uint32_t work; /* TRACEBAY_WORK_* */
+  uint32_t reserved;
 } tracebay_schema;
 
 /* One activity. Its layout is fixed; a schema says what it means.
@@ -303,6 +318,36 @@ typedef struct tracebay_correlation_extension {
   void (*push)(void* instance, uint32_t scope, uint64_t framework_id);
   void (*pop)(void* instance, uint32_t scope);
 } tracebay_correlation_extension;
+
+/* Since 1.1. How a session ends. */
+#define TRACEBAY_EXTENSION_STOP "tracebay.stop/1"
+
+enum {
+  /* stop comes next, so record no further launches. Without this the session goes on. */
+  TRACEBAY_SETTLE_FOR_STOP = 1,
+  /* The process is exiting. The vendor's exit handlers have yet to run. */
+  TRACEBAY_SETTLE_AT_EXIT = 2
+};
+
+typedef struct tracebay_settle_request {
+  uint32_t size;
+  uint32_t flags;
+  uint64_t timeout_ns;     /* May be 0. */
+  uint32_t waiting_thread; /* The Linux thread that asked, and waits for the outcome; 0 at exit. */
+  uint32_t reserved;
+} tracebay_settle_request;
+
+typedef struct tracebay_stop_extension {
+  uint32_t size;
+  uint32_t reserved;
+  /* Waits, for at most the timeout, until the work launched so far has finished and is emitted.
+   * Running out of time is no failure. Called while attached, in turn with flush. */
+  tracebay_status (*settle)(void* instance, const tracebay_settle_request* request,
+                            tracebay_message* message);
+  /* Not 0 if the vendor's runtime may have run although the plugin stayed armed. Called at exit,
+   * possibly in a signal handler, so it must not allocate or lock. stop follows if it says so. */
+  uint32_t (*ran_unseen)(void);
+} tracebay_stop_extension;
 
 /* Called in a forked child, on its only thread, for every instance that is not destroyed. Another
  * thread may have held the plugin's locks, and no vendor call is safe. With `still_armed` the

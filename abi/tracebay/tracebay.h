@@ -65,7 +65,8 @@ TRACEBAY_EXPORT tracebay_status tracebay_session_create(const tracebay_session_o
 /* A backend that cannot start is reported on stderr and in the trace; the others carry on. */
 TRACEBAY_EXPORT tracebay_status tracebay_session_start(tracebay_session session);
 
-/* Wait for the device first: work that has not finished may be missing. */
+/* Waits for the work that was launched in the session, for at most the configuration's
+ * stop_wait_ms. What has not finished by then is counted as dropped. */
 TRACEBAY_EXPORT tracebay_status tracebay_session_stop(tracebay_session session);
 
 /* Stops the session if it still runs. */

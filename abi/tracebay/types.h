@@ -18,7 +18,7 @@
 #define TRACEBAY_MAKE_VERSION(major, minor) (((uint32_t)(major) << 16) | (uint32_t)(minor))
 #define TRACEBAY_VERSION_MAJOR(version) ((uint32_t)(version) >> 16)
 #define TRACEBAY_VERSION_MINOR(version) (0xffffU & (uint32_t)(version))
-#define TRACEBAY_ABI_VERSION TRACEBAY_MAKE_VERSION(1, 0)
+#define TRACEBAY_ABI_VERSION TRACEBAY_MAKE_VERSION(1, 1)
 
 #define TRACEBAY_EXPORT __attribute__((visibility("default")))
 

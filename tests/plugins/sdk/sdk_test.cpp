@@ -9,6 +9,7 @@
 #include <tracebay/sdk/clock.hpp>
 #include <tracebay/sdk/plugin_table.hpp>
 #include <tracebay/sdk/record_batch.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 
 #include "tests/support/catch.hpp"
@@ -48,6 +49,19 @@ struct Seen {
 };
 
 std::string text_of(const tracebay_message& message) { return message.text; }
+
+TEST_CASE("work is awaited until it comes, be that before its launch") {
+  AwaitedWork work;
+  work.launched(1);
+  work.finished(2);
+  work.launched(2);
+  work.launched(3);
+  CHECK(work.latest_id() == 3);
+  CHECK_FALSE(work.has_finished(2));
+  work.finished(1);
+  CHECK(work.has_finished(2));
+  CHECK_FALSE(work.has_finished(3));
+}
 
 TEST_CASE("a sink fills in sizes and knows the selected kinds") {
   Seen seen;

@@ -18,6 +18,7 @@ struct Schema {
   std::uint32_t clock = TRACEBAY_CLOCK_REALTIME;
   std::uint32_t flow = TRACEBAY_FLOW_NONE;
   std::uint32_t shape = TRACEBAY_SHAPE_SLICE;
+  std::uint32_t work = TRACEBAY_WORK_BY_FLOW;
 };
 
 constexpr tracebay_field field(const char* key, std::uint16_t type, std::uint16_t flags = 0,
@@ -41,6 +42,12 @@ public:
 
   [[nodiscard]] bool wants(std::uint32_t kind) const {
     return (kinds_ & TRACEBAY_KIND_BIT(kind)) != 0;
+  }
+
+  // For the schema of a call that launches work of this kind.
+  [[nodiscard]] std::uint32_t work_if_wanted(std::uint32_t kind,
+                                             std::uint32_t work = TRACEBAY_WORK_EXPECTED) const {
+    return wants(kind) ? work : std::uint32_t{TRACEBAY_WORK_OPTIONAL};
   }
 
   void debug(const std::string& text) const { host_->log(sink_, TRACEBAY_LOG_DEBUG, text.c_str()); }
@@ -81,7 +88,8 @@ public:
                                    schema.clock,
                                    schema.category,
                                    fields.data(),
-                                   fields.size()};
+                                   fields.size(),
+                                   schema.work};
     return host_->declare_schema(sink_, &declared);
   }
 

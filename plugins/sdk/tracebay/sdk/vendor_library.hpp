@@ -19,8 +19,9 @@ inline std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// The path of a mapped library whose file name starts with `prefix`. Touches no file.
-inline std::optional<std::string> mapped_path(std::string_view prefix) {
+// The path of a mapped library whose file name starts with `prefix`. Touches no file, and
+// allocates nothing. Null if there is none.
+inline const char* find_mapped(std::string_view prefix) {
   struct Search {
     std::string_view prefix;
     const char* found;
@@ -35,7 +36,13 @@ inline std::optional<std::string> mapped_path(std::string_view prefix) {
         return state.found != nullptr ? 1 : 0;
       },
       &search);
-  return search.found != nullptr ? std::optional<std::string>(search.found) : std::nullopt;
+  return search.found;
+}
+
+// The same, as a copy.
+inline std::optional<std::string> mapped_path(std::string_view prefix) {
+  const char* found = find_mapped(prefix);
+  return found != nullptr ? std::optional<std::string>(found) : std::nullopt;
 }
 
 class VendorLibrary {
