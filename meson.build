@@ -54,6 +54,12 @@ plugin_dir = lib_dir / 'tracebay' / 'plugins'
 root_dep = declare_dependency(include_directories: '.')
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl')
+# For what is preloaded. musl lacks the fortified functions.
+any_libc_dep = declare_dependency(
+  compile_args: '-U_FORTIFY_SOURCE',
+  include_directories: 'plugins/sdk/preload',
+  dependencies: dl_dep,
+)
 json_dep = dependency('nlohmann_json', include_type: 'system')
 fmt_dep = declare_dependency(
   compile_args: '-DFMT_HEADER_ONLY',

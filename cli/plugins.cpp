@@ -1,14 +1,12 @@
 // tracebay plugins
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "cli/plugin_trial.hpp"
 #include "core/loader/discovery.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -19,61 +17,49 @@ namespace {
 
 using timeline::json_string;
 
-constexpr unsigned probe_seconds = 30;
+struct Listed : Trial {
+  std::string path;
+};
 
-// In a child process: a vendor's runtime may print to stdout, abort or hang as it starts.
-loader::Availability probe_apart(const loader::Plugin& plugin) {
-  struct Answer {
-    tracebay_status status;
-    tracebay_message library;
-    tracebay_message message;
-  };
-  void* shared =
-      mmap(nullptr, sizeof(Answer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  const pid_t child = shared != MAP_FAILED ? fork() : -1;
-  if (child < 0) {
-    throw Error("cannot start a process: " + errno_text(errno));
+struct Listing {
+  std::vector<Listed> plugins;
+  std::vector<loader::Skipped> skipped;
+};
+
+Listing try_all() {
+  const loader::Catalogue catalogue = loader::discover(library_folder());
+  Listing listing{.skipped = catalogue.skipped};
+  for (const std::string& path : catalogue.files) {
+    const Trial trial = try_plugin(path);
+    const auto earlier = std::ranges::find(listing.plugins, trial.name, &Listed::name);
+    if (trial.name.empty()) {
+      listing.skipped.push_back({path, trial.obstacle});
+    } else if (earlier != listing.plugins.end()) {
+      listing.skipped.push_back({path, loader::name_is_taken(trial.name, earlier->path)});
+    } else {
+      listing.plugins.push_back({trial, path});
+    }
   }
-  auto& answer = *static_cast<Answer*>(shared);
-  if (child == 0) {
-    answer = {TRACEBAY_FAILED, {}, {"its probe ended the process"}};
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    alarm(probe_seconds);
-    const auto [outcome, library] = plugin.probe(TRACEBAY_PROBE_THOROUGH);
-    answer = {outcome.status};
-    library.copy(answer.library.text, sizeof answer.library.text);
-    outcome.message.copy(answer.message.text, sizeof answer.message.text);
-    _exit(0);
-  }
-  int ending = 0;
-  waitpid(child, &ending, 0);
-  loader::Availability found{{answer.status, loader::text_of(answer.message)},
-                             loader::text_of(answer.library)};
-  munmap(shared, sizeof(Answer));
-  if (WIFSIGNALED(ending)) {
-    found.outcome.message = WTERMSIG(ending) == SIGALRM
-                                ? "its probe hung"
-                                : concat("its probe crashed: ", strsignal(WTERMSIG(ending)));
-  }
-  return found;
+  return listing;
 }
 
-std::string as_json(const loader::Catalogue& catalogue) {
+std::string as_json(const Listing& listing) {
+  const auto text_or_null = [](const std::string& text) {
+    return text.empty() ? "null" : json_string(text);
+  };
   std::vector<std::string> plugins;
-  plugins.reserve(catalogue.plugins.size());
-  for (const loader::Plugin& plugin : catalogue.plugins) {
-    const auto [outcome, library] = probe_apart(plugin);
+  plugins.reserve(listing.plugins.size());
+  for (const Listed& plugin : listing.plugins) {
     plugins.push_back(fmt::format(
         R"(
     {{"name": {}, "version": {}, "abi_version": {}, "path": {}, "library": {}, "available": {}, "reason": {}}})",
         json_string(plugin.name), json_string(plugin.version),
-        json_string(loader::abi_version_text(plugin.table.abi_version)), json_string(plugin.path),
-        library.empty() ? "null" : json_string(library), !outcome.failed(),
-        outcome.failed() ? json_string(outcome.message) : "null"));
+        json_string(loader::abi_version_text(plugin.abi_version)), json_string(plugin.path),
+        text_or_null(plugin.library), plugin.obstacle.empty(), text_or_null(plugin.obstacle)));
   }
   std::vector<std::string> skipped;
-  skipped.reserve(catalogue.skipped.size());
-  for (const loader::Skipped& file : catalogue.skipped) {
+  skipped.reserve(listing.skipped.size());
+  for (const loader::Skipped& file : listing.skipped) {
     skipped.push_back(fmt::format("\n    {{\"path\": {}, \"reason\": {}}}", json_string(file.path),
                                   json_string(file.reason)));
   }
@@ -81,20 +67,19 @@ std::string as_json(const loader::Catalogue& catalogue) {
                      join(plugins, ","), join(skipped, ","));
 }
 
-std::string as_table(const loader::Catalogue& catalogue) {
-  std::string text = catalogue.plugins.empty() ? "No plugins were found.\n" : "";
-  for (const loader::Plugin& plugin : catalogue.plugins) {
-    const auto [outcome, library] = probe_apart(plugin);
+std::string as_table(const Listing& listing) {
+  std::string text = listing.plugins.empty() ? "No plugins were found.\n" : "";
+  for (const Listed& plugin : listing.plugins) {
     text +=
         fmt::format("{} {} (ABI {}): {}\n  path     {}\n  library  {}\n", plugin.name,
-                    printable(plugin.version), loader::abi_version_text(plugin.table.abi_version),
-                    outcome.failed() ? "unavailable" : "available", printable(plugin.path),
-                    library.empty() ? "-" : printable(library));
-    if (outcome.failed()) {
-      text += fmt::format("  reason   {}\n", printable(outcome.message));
+                    printable(plugin.version), loader::abi_version_text(plugin.abi_version),
+                    plugin.obstacle.empty() ? "available" : "unavailable", printable(plugin.path),
+                    plugin.library.empty() ? "-" : printable(plugin.library));
+    if (!plugin.obstacle.empty()) {
+      text += fmt::format("  reason   {}\n", printable(plugin.obstacle));
     }
   }
-  for (const loader::Skipped& file : catalogue.skipped) {
+  for (const loader::Skipped& file : listing.skipped) {
     text +=
         fmt::format("skipped {}\n  reason   {}\n", printable(file.path), printable(file.reason));
   }
@@ -109,8 +94,8 @@ Command plugins_command() {
           "List the plugins, and whether each can trace on this machine",
           {{"--format", "FORMAT", "How to print them", format.get(), false, {"table", "json"}}},
           [format] {
-            const loader::Catalogue catalogue = loader::discover(library_folder());
-            const std::string text = *format == "json" ? as_json(catalogue) : as_table(catalogue);
+            const Listing listing = try_all();
+            const std::string text = *format == "json" ? as_json(listing) : as_table(listing);
             if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
               throw Error("cannot write the list: " + errno_text(errno));
             }

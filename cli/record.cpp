@@ -1,5 +1,4 @@
 // tracebay record
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -8,8 +7,11 @@
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "cli/record/closing.hpp"
+#include "cli/record/crash_notice.hpp"
+#include "cli/record/descriptors.hpp"
 #include "cli/record/launch.hpp"
 #include "cli/record/program.hpp"
+#include "core/capture/writer/disk_floor.hpp"
 #include "core/capture/writer/host_clock.hpp"
 #include "core/session/handoff.hpp"
 #include "core/support/error.hpp"
@@ -28,27 +30,6 @@ struct RecordArguments {
   bool strict = false;
   bool quiet = false;
   std::vector<std::string> program;
-};
-
-// Where traced processes report. Without one, they write to their own stderr.
-class StatusFile {
-public:
-  StatusFile() : path_(temporary_path()) {
-    const int file = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0) {
-      path_.clear();
-    } else {
-      close(file);
-    }
-  }
-  ~StatusFile() { unlink(path_.c_str()); }
-  StatusFile(const StatusFile&) = delete;
-  StatusFile& operator=(const StatusFile&) = delete;
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
-private:
-  std::string path_;
 };
 
 std::uint64_t nanoseconds(const char* flag, std::optional<double> seconds, bool may_be_zero) {
@@ -76,35 +57,42 @@ void check_writable(const Destination& destination, bool strict) {
 Ending record(const RecordArguments& arguments) {
   const std::uint64_t delay = nanoseconds("--delay", arguments.delay, true);
   const std::uint64_t duration = nanoseconds("--duration", arguments.duration, false);
+  reserve_standard_streams();
   loader::anchor_plugin_path();
+  std::optional<CrashNotice> crash_notice(std::in_place);
   const session::Plan plan = session::make_plan(arguments.request, library_folder());
   session::warn_of_skipped(plan);
-  const StatusFile status;
-  Launch launch;
-  launch.prepare(plan, arguments.request, session::Reporter(status.path(), true));
 
+  const SharedFolder shared;
+  StatusPipe status(shared);
+  Launch launch(shared);
+  launch.prepare(plan, arguments.request, session::Reporter(status.path(), true));
+  crash_notice.reset();
   const Destination destination(arguments.output, arguments.program.front());
   check_writable(destination, arguments.strict);
   const std::uint64_t start_at = capture::posix_ns(CLOCK_REALTIME) + delay;
-  const session::Handoff handoff{getpid(), delay != 0 ? start_at : 0,
-                                 duration != 0 ? start_at + duration : 0, destination.name_prefix(),
+  const session::Handoff handoff{getpid(),
+                                 delay != 0 ? start_at : 0,
+                                 duration != 0 ? start_at + duration : 0,
+                                 capture::default_min_free(destination.absolute_folder()),
+                                 destination.name_prefix(),
                                  status.path()};
   launch.set(session::output_variable, destination.absolute_folder());
   launch.set(session::handoff_variable, handoff.encode());
 
-  Ending ending = run_program(arguments.program, launch.environment());
+  Ending ending = run_program(arguments.program, launch.environment(), status);
   if (!ending.started) {
     destination.tidy();
     return ending;
   }
   bool succeeded = false;
   try {
-    const session::Reports reports = session::read_reports(status.path());
+    const session::Reports reports = status.finish();
     const bool whole =
         Closing{destination, plan, reports, arguments.quiet, delay != 0 || duration != 0}.run();
     succeeded = whole || !arguments.strict;
     if (!succeeded) {
-      log::error("--strict: a backend failed, or records were lost");
+      log::error("--strict: a backend failed, or records were or may have been lost");
     }
   } catch (const std::exception& error) {
     log::error(concat(error.what(), "; the capture is in ", destination.folder()));

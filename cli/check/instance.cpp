@@ -1,5 +1,7 @@
 #include "cli/check/instance.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <thread>
@@ -125,7 +127,21 @@ loader::Outcome Instance::start() {
 
 void Instance::flush() { drain("flush", plugin_.table.flush); }
 
+void Instance::settle(std::uint32_t flags) {
+  const auto settle = plugin_.extension<tracebay_stop_extension>(TRACEBAY_EXTENSION_STOP).settle;
+  bool is_attached = false;
+  with_sink(sink_, [&](const Sink& sink) { is_attached = sink.state == TRACEBAY_OK; });
+  const tracebay_settle_request request{sizeof request, flags, /*timeout_ns=*/500'000'000,
+                                        static_cast<std::uint32_t>(gettid())};
+  if (settle != nullptr && is_attached) {
+    drain("settle", [&](void* handle, tracebay_message* message) {
+      return settle(handle, &request, message);
+    });
+  }
+}
+
 void Instance::stop() {
+  settle(TRACEBAY_SETTLE_FOR_STOP);
   drain("stop", plugin_.table.stop);
   with_sink(sink_, [](Sink& sink) {
     sink.phase = Sink::Phase::stopped;
@@ -140,7 +156,8 @@ void Instance::destroy() {
   });
 }
 
-void Instance::drain(const std::string& name, decltype(tracebay_plugin::flush) function) {
+void Instance::drain(const std::string& name,
+                     const std::function<tracebay_status(void*, tracebay_message*)>& function) {
   constexpr std::uint64_t patience_ns = 2'000'000'000;
   const std::uint64_t began = raw_now();
   const loader::Outcome outcome = on_new_thread([&] {

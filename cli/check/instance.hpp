@@ -36,11 +36,14 @@ public:
 
   loader::Outcome start();
   void flush();
+  // Does nothing unless the plugin has that function, and is attached.
+  void settle(std::uint32_t flags);
   void stop();
   void destroy();
 
 private:
-  void drain(const std::string& name, decltype(tracebay_plugin::flush) function);
+  void drain(const std::string& name,
+             const std::function<tracebay_status(void*, tracebay_message*)>& function);
 
   const loader::Plugin& plugin_;
   tracebay_sink sink_;

@@ -83,6 +83,7 @@ void check_tables(const loader::Plugin& plugin) {
     check_extension<tracebay_launch_extension>(plugin, TRACEBAY_EXTENSION_LAUNCH);
     check_extension<tracebay_correlation_extension>(plugin, TRACEBAY_EXTENSION_CORRELATION);
     check_extension<tracebay_fork_extension>(plugin, TRACEBAY_EXTENSION_FORK);
+    check_extension<tracebay_stop_extension>(plugin, TRACEBAY_EXTENSION_STOP);
   }
   tell::ran(Check::tables);
 }
@@ -164,6 +165,13 @@ void check_side_effects(const Request& request) {
   footprint.require_unchanged_by("its entry");
   checked_probe(plugin, 0);
   footprint.require_unchanged_by("a probe without TRACEBAY_PROBE_THOROUGH");
+  if (const auto ask =
+          plugin.extension<tracebay_stop_extension>(TRACEBAY_EXTENSION_STOP).ran_unseen) {
+    tell::step("in ran_unseen");
+    tell::require(ask() == 0, Check::side_effects,
+                  "ran_unseen suspects a process that has run nothing");
+    footprint.require_unchanged_by("ran_unseen");
+  }
   prepare_launch(plugin, request);
   footprint.require_unchanged_by("a dry instance");
   tell::ran(Check::side_effects);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cli/check/child.hpp"
+#include "core/loader/plugin.hpp"
 #include "core/session/arg_check.hpp"
 
 namespace tracebay::check {
@@ -18,8 +19,9 @@ bool declared_well(bool condition, const std::string& fault) {
 }
 
 template <typename Sized>
-bool is_whole(const Sized* declared, const std::string& noun) {
-  return declared_well(declared != nullptr && declared->size >= sizeof(Sized),
+bool is_whole(const Sized* declared, const std::string& noun,
+              std::size_t first_size = sizeof(Sized)) {
+  return declared_well(declared != nullptr && declared->size >= first_size,
                        "a " + noun + " is null, or its size is less than its struct's");
 }
 
@@ -105,20 +107,21 @@ tracebay_id Sink::declare_track(const tracebay_track* track) {
 
 tracebay_id Sink::declare_schema(const tracebay_schema* schema) {
   ++declaration_count;
-  if (!is_whole(schema, "schema") ||
+  if (!is_whole(schema, "schema", offsetof(tracebay_schema, work)) ||
       !declared_well(schema->category != nullptr, "a schema has no category")) {
     return 0;
   }
   const std::string subject = "the schema \"" + std::string(schema->category) + "\"";
   if (!declared_well(schema->kind <= TRACEBAY_KIND_RANGE && schema->shape <= TRACEBAY_SHAPE_ROW &&
-                         schema->place <= TRACEBAY_ON_DEVICE && schema->flow <= TRACEBAY_FLOW_END,
-                     subject + " has an unknown kind, shape, place or flow") ||
+                         schema->place <= TRACEBAY_ON_DEVICE && schema->flow <= TRACEBAY_FLOW_END &&
+                         loader::sized_copy(schema).work <= TRACEBAY_WORK_LIKELY,
+                     subject + " has an unknown kind, shape, place, flow or work") ||
       !require_id(schema->shape == TRACEBAY_SHAPE_ROW || times.has_clock(schema->clock),
                   schema->clock, Check::declarations, "the clock of " + subject) ||
       !has_valid_fields(*schema, subject)) {
     return 0;
   }
-  Schema kept{*schema, schema->category, 0, {}};
+  Schema kept{loader::sized_copy(schema), schema->category, 0, {}};
   for (std::size_t index = 0; index < schema->field_count; ++index) {
     const tracebay_field& field = schema->fields[index];
     const std::size_t end = kept.value_count + std::max(field.length, 1U);

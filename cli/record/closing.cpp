@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/progress_line.hpp"
+#include "cli/record/fold.hpp"
 #include "core/analysis/summarise.hpp"
 #include "core/export/export.hpp"
 #include "core/support/log.hpp"
@@ -14,6 +15,7 @@
 namespace tracebay::cli {
 namespace {
 
+using session::as_reported;
 using session::Reports;
 using session::state_sentence;
 
@@ -26,7 +28,7 @@ public:
     std::map<std::string, timeline::CountByReason> dropped;
     for (const timeline::Source& source : info.sources) {
       for (const auto& [reason, count] : source.dropped) {
-        dropped[source.backend][printable(trimmed(reason))] += count;
+        dropped[source.backend][as_reported(reason)] += count;
       }
       for (const auto& [reason, count] : source.left_out) {
         left_out_[source.backend][reason] += count;
@@ -34,7 +36,7 @@ public:
       Reports::Backend& backend = backends_[source.backend];
       backend.attached |= source.state == TRACEBAY_OK;
       if (source.state < 0 && source.state != TRACEBAY_UNAVAILABLE) {
-        backend.failures.insert(printable(trimmed(source.reason)));
+        backend.failures.insert(as_reported(source.reason));
       }
     }
     for (const auto& [name, reasons] : dropped) {
@@ -107,7 +109,7 @@ void warn_of_notices(const timeline::Info& info, const Reports& reports) {
     const std::string& name = info.sources.at(notice.source).backend;
     const auto backend = reports.backends.find(name);
     const bool shown = backend != reports.backends.end() &&
-                       backend->second.shown_notices.contains(printable(trimmed(notice.text)));
+                       backend->second.shown_notices.contains(as_reported(notice.text));
     if (const std::string line = concat(name, ": ", notice.text);
         !shown && lines.insert(line).second) {
       log::warning(line);
@@ -119,10 +121,33 @@ void warn_of_notices(const timeline::Info& info, const Reports& reports) {
   }
 }
 
+// A process that could not write, and did not live to say how much it lost. Gives whether any.
+bool warn_of_vanished(const timeline::Info& info, const Reports& reports) {
+  std::set<std::string> vanished = reports.open_captures;
+  for (const timeline::Process& process : info.processes) {
+    vanished.erase(process.path.substr(process.path.rfind('/') + 1));
+  }
+  if (!vanished.empty()) {
+    log::warning(concat("all records of ", std::to_string(vanished.size()),
+                        vanished.size() == 1 ? " process" : " processes",
+                        " are lost, uncounted: it left neither a capture file nor an account"));
+  }
+  return !vanished.empty();
+}
+
+void warn_of_untraced(const Reports& reports) {
+  for (const auto& [reason, program] : reports.untraced) {
+    log::warning(concat(program, " ran untraced, as did any like it: ", reason));
+  }
+}
+
 void explain_emptiness(const Closing& closing, const Findings& findings) {
   log::warning("nothing was recorded");
   if (closing.reports.complete && !closing.reports.loaded) {
-    log::warning("the program did not load Tracebay; a static or setuid program cannot be traced");
+    if (closing.reports.untraced.empty()) {
+      log::warning(
+          "the program did not load Tracebay; a static or setuid program cannot be traced");
+    }
     return;
   }
   if (closing.plan.backends.empty()) {
@@ -143,7 +168,9 @@ void say(const std::string& line) { std::fprintf(stderr, "%s\n", printable(line)
 bool Closing::run() const {
   ProgressLine progress;
   const auto phase = [&](const char* verb) { return quiet ? nullptr : progress.phase(verb); };
-  const auto input = timeline::open_captures(destination.files(), {.progress = phase("Reading")});
+  const std::vector<std::string> files = destination.files();
+  std::ranges::for_each(files, fold_pool);
+  const auto input = timeline::open_captures(files, {.progress = phase("Reading")});
   progress.clear();
   const timeline::Info& info = input->info();
   std::uint64_t written = 0;
@@ -157,9 +184,15 @@ bool Closing::run() const {
   }
   const Findings findings(*this, info);
   warn_of_notices(info, reports);
-  const bool faulty = findings.warn_of_faults() || !info.damage.empty();
+  warn_of_untraced(reports);
+  const bool vanished = warn_of_vanished(info, reports);
+  const bool faulty = findings.warn_of_faults() || vanished || !reports.complete ||
+                      !info.damage.empty() ||
+                      std::ranges::any_of(info.notices, &timeline::Notice::is_loss);
   if (written == 0) {
-    explain_emptiness(*this, findings);
+    if (!vanished) {
+      explain_emptiness(*this, findings);
+    }
     destination.tidy();
   }
   if (destination.export_path()) {

@@ -14,7 +14,7 @@ struct Closing {
   bool quiet;
   bool windowed;  // By a delay or a duration.
 
-  // False if a backend failed or a record was lost. Throws if the export fails.
+  // False if a backend failed or a record was or may have been lost. Throws if the export fails.
   [[nodiscard]] bool run() const;
 };
 

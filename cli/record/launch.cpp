@@ -1,10 +1,11 @@
 #include "cli/record/launch.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
+#include <fstream>
 
 #include "cli/installation.hpp"
 #include "core/session/session.hpp"
@@ -21,12 +22,6 @@ constexpr std::size_t max_inline_config = 100'000;  // The kernel's limit is 128
 
 }  // namespace
 
-Launch::~Launch() {
-  if (std::error_code error; !link_folder_.empty()) {
-    std::filesystem::remove_all(link_folder_, error);
-  }
-}
-
 void Launch::set(const std::string& name, std::string value) { changes_[name] = std::move(value); }
 
 std::string Launch::get(const std::string& name) const {
@@ -35,21 +30,28 @@ std::string Launch::get(const std::string& name) const {
 }
 
 // Lists of paths cannot quote a colon, nor LD_PRELOAD a space, so such a folder gets an alias.
-std::string Launch::fit_for_list(const std::string& path) {
+std::string Launch::fit_for_list(const std::string& path) const {
   if (!path.starts_with('/') || path.find_first_of(" :") == std::string::npos ||
       access(path.c_str(), F_OK) != 0) {
     return path;
   }
-  if (link_folder_.empty()) {
-    link_folder_ = temporary_path();
-    make_private_folder(link_folder_);
-  }
-  const std::string alias = concat(link_folder_, "/", std::to_string(link_count_++));
+  const std::string alias = folder_.new_path();
   if (symlink(parent_path(path).c_str(), alias.c_str()) != 0) {
     throw Error(concat("cannot preload ", path, ", whose path has a space or a colon: ", alias,
                        ": ", errno_text(errno)));
   }
   return alias + path.substr(path.rfind('/'));
+}
+
+std::string Launch::fit_for_variable(const std::string& config) const {
+  if (config.size() <= max_inline_config) {
+    return config;
+  }
+  std::string path = folder_.new_path();
+  if (!(std::ofstream(path) << config << std::flush) || chmod(path.c_str(), 0644) != 0) {
+    throw Error(concat("cannot write the configuration to ", path, ": ", errno_text(errno)));
+  }
+  return path;
 }
 
 void Launch::append(const std::string& name, const std::string& value) {
@@ -70,11 +72,13 @@ void Launch::set_for_plugin(const std::string& name, std::string value, std::uin
 
 void Launch::prepare(const session::Plan& plan, const session::Request& request,
                      const session::Reporter& reporter) {
-  const std::string library = library_folder() + "/libtracebay.so.0";
-  if (access(library.c_str(), R_OK) != 0) {
-    throw Error(concat("cannot read ", library, ": ", errno_text(errno)));
+  const std::string preload = library_folder() + "/tracebay/preload.so";
+  for (const std::string& library : {library_folder() + "/libtracebay.so.0", preload}) {
+    if (access(library.c_str(), R_OK) != 0) {
+      throw Error(concat("cannot read ", library, ": ", errno_text(errno)));
+    }
   }
-  append(preload_variable, library);
+  append(preload_variable, preload);
   // AddressSanitizer ends a program in which another library is preloaded before its own.
   if (get("ASAN_OPTIONS").find("verify_asan_link_order") == std::string::npos) {
     append("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -87,9 +91,7 @@ void Launch::prepare(const session::Plan& plan, const session::Request& request,
   }
   // Its text, since the file may be a pipe, or change while the program runs.
   if (request.config.text || !get(session::config_variable).empty()) {
-    set(session::config_variable, plan.config.json.size() <= max_inline_config
-                                      ? plan.config.json
-                                      : absolute_path(plan.config.origin));
+    set(session::config_variable, fit_for_variable(plan.config.json));
   }
 
   const tracebay_launcher launcher{

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/record/shared_folder.hpp"
 #include "core/session/plan.hpp"
 #include "core/session/reporter.hpp"
 
@@ -12,10 +13,7 @@ namespace tracebay::cli {
 
 class Launch {
 public:
-  Launch() = default;
-  ~Launch();
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
+  explicit Launch(const SharedFolder& folder) : folder_(folder) {}
 
   void set(const std::string& name, std::string value);
 
@@ -31,11 +29,11 @@ private:
   [[nodiscard]] std::string get(const std::string& name) const;
   void append(const std::string& name, const std::string& value);
   void set_for_plugin(const std::string& name, std::string value, std::uint32_t mode);
-  std::string fit_for_list(const std::string& path);
+  [[nodiscard]] std::string fit_for_list(const std::string& path) const;
+  [[nodiscard]] std::string fit_for_variable(const std::string& config) const;
 
+  const SharedFolder& folder_;
   std::map<std::string, std::string> changes_;
-  std::string link_folder_;
-  std::size_t link_count_ = 0;
 };
 
 }  // namespace tracebay::cli

@@ -1,13 +1,17 @@
 #include "cli/record/program.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 
+#include "cli/record/descriptors.hpp"
+#include "cli/record/witness.hpp"
 #include "core/support/error.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
@@ -29,42 +33,56 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-// Job control is left to act on this process too, so that the shell sees the job stop.
-sigset_t awaited_signals() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU}) {
-    sigdelset(&signals, job_control);
-  }
-  return signals;
+// Has a signal take its default action on this process.
+void suffer(int number) {
+  const sighandler_t action = signal(number, SIG_DFL);
+  sigset_t only;
+  sigset_t before;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  raise(number);
+  sigprocmask(SIG_UNBLOCK, &only, &before);
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+  signal(number, action);
 }
 
-// A terminal signals its whole foreground group, except that a hangup goes to the leader alone. And
-// a program that signals its own group has been served.
-bool must_pass_on(const siginfo_t& info, pid_t child) {
-  if (info.si_code == SI_KERNEL) {
-    return info.si_signo == SIGHUP ? getsid(0) == getpid() : info.si_signo == SIGALRM;
+void pass_on(const signalfd_siginfo& info, pid_t child, Witness& witness) {
+  const auto number = static_cast<int>(info.ssi_signo);
+  const auto sender = static_cast<pid_t>(info.ssi_pid);
+  if ((number == SIGCHLD && info.ssi_code > 0) || sender == getpid()) {
+    return;
   }
-  return info.si_code <= 0 && info.si_pid != child && info.si_pid != getpid();
+  const bool to_group = witness.also_got(number, sender);
+  if (sender == witness.pid() || (to_group && (sender == child || getpgid(child) == getpgrp()))) {
+    return;
+  }
+  // What the program sends to its parent is meant for ours.
+  const pid_t receiver = sender == child ? getppid() : child;
+  if (receiver > 0 && info.ssi_code == SI_QUEUE) {
+    sigqueue(receiver, number, {.sival_ptr = reinterpret_cast<void*>(info.ssi_ptr)});
+  } else if (receiver > 0) {
+    kill(receiver, number);
+  }
 }
 
-int await_child(pid_t child, const sigset_t& signals) {
-  int ending = 0;
-  while (waitpid(child, &ending, WNOHANG) == 0) {
-    if (siginfo_t info{}; sigwaitinfo(&signals, &info) > 0 && must_pass_on(info, child)) {
-      kill(child, info.si_signo);
+int await_child(pid_t child, int signals, Witness& witness, StatusPipe& status) {
+  for (int state = 0;;) {
+    const pid_t changed = waitpid(child, &state, WNOHANG | WUNTRACED);
+    if (changed != 0 && !WIFSTOPPED(state)) {
+      return state;
     }
-  }
-  return ending;
-}
-
-// Or else a reader of the program's output would not see its end until ours.
-void let_go_of_streams() {
-  if (const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC); nothing >= 0) {
-    dup2(nothing, STDIN_FILENO);
-    dup2(nothing, STDOUT_FILENO);
-    if (nothing > STDERR_FILENO) {
-      close(nothing);
+    if (changed == child) {
+      witness.watch(child);
+      suffer(WSTOPSIG(state));
+    }
+    std::array<pollfd, 3> sources{{{signals, POLLIN, 0},
+                                   {witness.descriptor(), POLLIN, 0},
+                                   {status.descriptor(), POLLIN, 0}}};
+    poll(sources.data(), sources.size(), -1);
+    witness.read();
+    status.read();
+    for (signalfd_siginfo info{}; read(signals, &info, sizeof info) == sizeof info;) {
+      pass_on(info, child, witness);
     }
   }
 }
@@ -79,20 +97,24 @@ void discard_pending(const sigset_t& signals) {
 }  // namespace
 
 Ending run_program(const std::vector<std::string>& arguments,
-                   const std::vector<std::string>& environment) {
+                   const std::vector<std::string>& environment, StatusPipe& status) {
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(environment);
-  const sigset_t signals = awaited_signals();
+  sigset_t signals;
+  sigfillset(&signals);
   sigset_t original_mask;
   sigprocmask(SIG_BLOCK, &signals, &original_mask);
   // If it were ignored, the kernel would discard the program's status.
   const sighandler_t original_child_action = signal(SIGCHLD, SIG_DFL);
 
+  const int arrivals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+  Witness witness;
+
   std::array<int, 2> failure_pipe{};
   // Not fork, which would copy this process only to discard it; nor posix_spawn, which cannot
   // ask for the parent's death signal.
   // NOLINTNEXTLINE(bugprone-unsafe-functions)
-  const pid_t child = pipe2(failure_pipe.data(), O_CLOEXEC) == 0 ? vfork() : -1;
+  const pid_t child = arrivals >= 0 && pipe2(failure_pipe.data(), O_CLOEXEC) == 0 ? vfork() : -1;
   if (child < 0) {
     throw Error("cannot start a process: " + errno_text(errno));
   }
@@ -112,13 +134,15 @@ Ending run_program(const std::vector<std::string>& arguments,
   if (!started) {
     log::error(concat("cannot run ", arguments[0], ": ", errno_text(error)));
   }
-  let_go_of_streams();
+  let_go_of_inherited_descriptors();
 
-  const int ending = await_child(child, signals);
+  const int ending = await_child(child, arrivals, witness, status);
+  close(arrivals);
   discard_pending(signals);
   // Whatever becomes of stderr, the program's status must get through.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
+  signal(SIGTTOU, SIG_IGN);
   sigprocmask(SIG_SETMASK, &original_mask, nullptr);
   if (WIFSIGNALED(ending)) {
     return {started, status_signal_base + WTERMSIG(ending), WTERMSIG(ending)};
@@ -129,12 +153,7 @@ Ending run_program(const std::vector<std::string>& arguments,
 int end_likewise(const Ending& ending) {
   if (ending.signal != 0) {
     prctl(PR_SET_DUMPABLE, 0);  // Our core would replace the program's.
-    signal(ending.signal, SIG_DFL);
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, ending.signal);
-    sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
-    raise(ending.signal);
+    suffer(ending.signal);
   }
   return ending.status;
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/record/status_pipe.hpp"
+
 namespace tracebay::cli {
 
 struct Ending {
@@ -12,9 +14,10 @@ struct Ending {
   int signal = 0;  // The one that killed it, or 0.
 };
 
-// Passes signals on while it runs, and gives it this process's stdin and stdout for good.
+// While it runs, passes signals on, stops when it stops, and reads `status`. It gets this process's
+// descriptors, all but stderr for good.
 Ending run_program(const std::vector<std::string>& arguments,
-                   const std::vector<std::string>& environment);
+                   const std::vector<std::string>& environment, StatusPipe& status);
 
 // Dies of the signal that killed the program, if one did. Otherwise gives its status.
 int end_likewise(const Ending& ending);

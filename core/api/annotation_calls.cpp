@@ -1,6 +1,5 @@
 // The C functions that annotate.
-#include <tracebay/tracebay.h>
-
+#include "core/api/functions.h"
 #include "core/api/status.hpp"
 #include "core/session/annotations.hpp"
 #include "core/session/arg_check.hpp"
@@ -20,41 +19,39 @@ tracebay_status status_of(const char* function, annotations::Fault fault) {
 
 }  // namespace
 
-uint32_t tracebay_recording = 0;
-
-tracebay_status tracebay_range_open(const char* name, const tracebay_arg* args, size_t arg_count,
-                                    tracebay_range* range) {
+tracebay_status own_range_open(const char* name, const tracebay_arg* args, size_t arg_count,
+                               tracebay_range* range) {
   return status_of("tracebay_range_begin",
                    range != nullptr
                        ? annotations::begin_range(name, args, arg_count, *range)
                        : annotations::Fault{TRACEBAY_INVALID_ARGUMENT, "range is null"});
 }
 
-tracebay_status tracebay_range_close(tracebay_range range) {
+tracebay_status own_range_close(tracebay_range range) {
   return status_of("tracebay_range_end", annotations::end_range(range));
 }
 
-tracebay_status tracebay_instant(const char* name, const tracebay_arg* args, size_t arg_count) {
+tracebay_status own_instant(const char* name, const tracebay_arg* args, size_t arg_count) {
   return status_of("tracebay_instant", annotations::instant(name, args, arg_count));
 }
 
-tracebay_status tracebay_counter(const char* name, double value) {
+tracebay_status own_counter(const char* name, double value) {
   return status_of("tracebay_counter", annotations::counter(name, value));
 }
 
-tracebay_status tracebay_step(uint64_t number) {
+tracebay_status own_step(uint64_t number) {
   return status_of("tracebay_step", annotations::begin_step(number));
 }
 
-tracebay_status tracebay_correlation_push(uint64_t id) {
+tracebay_status own_correlation_push(uint64_t id) {
   return status_of("tracebay_correlation_push", annotations::push_operator(id));
 }
 
-tracebay_status tracebay_correlation_pop() {
+tracebay_status own_correlation_pop() {
   return status_of("tracebay_correlation_pop", annotations::pop_operator());
 }
 
-tracebay_status tracebay_add_metadata(const tracebay_arg* entry) {
+tracebay_status own_add_metadata(const tracebay_arg* entry) {
   using namespace tracebay;
   return api::guarded("tracebay_add_metadata", [&] {
     api::require_pointer(entry, "entry");

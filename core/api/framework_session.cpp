@@ -35,8 +35,10 @@ FrameworkSession::FrameworkSession(const tracebay_session_options& options)
       library_folder());
   session::warn_of_skipped(plan);
 
-  temporary_ = options.output == nullptr || *options.output == '\0';
-  const std::string folder = temporary_ ? temporary_path() : absolute_path(options.output);
+  if (options.output == nullptr || *options.output == '\0') {
+    temporary_.emplace();
+  }
+  const std::string folder = temporary_ ? temporary_->path() : absolute_path(options.output);
   if (const int error = temporary_ ? 0 : make_private_folder(folder)) {
     throw Error(concat("cannot create ", folder, ": ", errno_text(error)));
   }
@@ -90,17 +92,7 @@ void FrameworkSession::destroy() {
     open_window = nullptr;
   }
   phase_ = Phase::destroyed;
-  discard_if_temporary();
-}
-
-void FrameworkSession::discard_if_temporary() const {
-  if (temporary_) {
-    const std::string& folder = session_->capture().options().folder;
-    for (const std::string& name : list_folder(folder)) {
-      unlink(concat(folder, "/", name).c_str());
-    }
-    rmdir(folder.c_str());
-  }
+  temporary_.reset();
 }
 
 std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline() {

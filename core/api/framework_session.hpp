@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/api/temporary_folder.hpp"
 #include "core/session/session.hpp"
 #include "core/timeline/captures.hpp"
 
@@ -27,8 +28,6 @@ public:
   void start();
   void stop();
   void destroy();
-  // Removes the capture, unless the framework asked to keep it.
-  void discard_if_temporary() const;
 
   // These need a stopped session.
   std::unique_ptr<timeline::Timeline> open_timeline();
@@ -44,7 +43,7 @@ private:
 
   std::shared_ptr<session::Session> session_;
   bool joined_ = false;
-  bool temporary_ = false;
+  std::optional<TemporaryFolder> temporary_;  // Unless the framework asked to keep the capture.
 
   std::mutex mutex_;
   Phase phase_ = Phase::created;

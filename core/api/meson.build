@@ -3,15 +3,20 @@ libtracebay = shared_library(
   'tracebay',
   'activities.cpp',
   'annotation_calls.cpp',
+  'copies.cpp',
+  'exit.cpp',
   'framework_session.cpp',
+  'functions.c',
   'host_process.cpp',
+  'main_thread.cpp',
   'recording.cpp',
   'session_calls.cpp',
   'session_table.cpp',
   'status.cpp',
-  dependencies: [session_dep, timeline_dep, export_dep],
+  'temporary_folder.cpp',
+  dependencies: [session_dep, timeline_dep, export_dep, any_libc_dep.partial_dependency(includes: true)],
   # The ABI check reads the types from here.
-  cpp_args: get_option('tests') ? '-g' : [],
+  c_args: get_option('tests') ? '-g' : [],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: in_process_link_args
   + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
@@ -20,6 +25,19 @@ libtracebay = shared_library(
   install: true,
   install_dir: lib_dir,
 )
+shared_module(
+  'preload',
+  'functions.c',
+  'preload.c',
+  name_prefix: '',
+  c_args: '-fno-sanitize=all',
+  dependencies: [root_dep, abi_dep, any_libc_dep],
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-fno-sanitize=all', '-Wl,-soname,libtracebay.so.0', '-Wl,-z,now'],
+  install: true,
+  install_dir: lib_dir / 'tracebay',
+)
+
 tracebay_dep = declare_dependency(link_with: libtracebay, dependencies: abi_dep)
 
 if not get_option('python')

@@ -1,12 +1,14 @@
 #include "core/api/recording.hpp"
 
 #include <dlfcn.h>
-#include <tracebay/tracebay.h>
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "core/api/copies.hpp"
 #include "core/api/host_process.hpp"
+#include "core/api/main_thread.hpp"
 #include "core/session/handoff.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
@@ -19,9 +21,15 @@ namespace {
 using session::Session;
 
 struct Recording {
+  Recording(std::shared_ptr<Session> recorded, std::uint64_t from, std::uint64_t to)
+      : session(std::move(recorded)), start_at(from), stop_at(to) {
+    sem_init(&stopped, 0, 0);
+  }
+
   std::shared_ptr<Session> session;
   std::uint64_t start_at;
   std::uint64_t stop_at;
+  mutable sem_t stopped{};  // Ends the timer's thread early.
 };
 
 // Set when the library is loaded and in a forked child, and never freed.
@@ -34,11 +42,11 @@ const Session* inherited_session() {
 
 bool has_passed(std::uint64_t unix_ns) { return capture::posix_ns(CLOCK_REALTIME) >= unix_ns; }
 
-void sleep_until(std::uint64_t unix_ns) {
+// False if the recording is stopped first.
+bool sleep_until(const Recording& recording, std::uint64_t unix_ns) {
   constexpr std::uint64_t second = 1'000'000'000;
   const timespec time{static_cast<time_t>(unix_ns / second), static_cast<long>(unix_ns % second)};
-  while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &time, nullptr) == EINTR) {
-  }
+  return TEMP_FAILURE_RETRY(sem_timedwait(&recording.stopped, &time)) != 0;
 }
 
 void follow_window(const Recording& recording) {
@@ -50,28 +58,19 @@ void follow_window(const Recording& recording) {
     return;
   }
   const bool timed = start_thread("tracebay-timer", [&] {
-    sleep_until(recording.start_at);
+    if (!sleep_until(recording, recording.start_at)) {
+      return;
+    }
     if (session.phase() == Session::Phase::created) {
       session.start();
     }
-    if (recording.stop_at != 0) {
-      sleep_until(recording.stop_at);
+    if (recording.stop_at != 0 && sleep_until(recording, recording.stop_at)) {
       session.stop();
     }
   });
   if (!timed) {
     log::error("no thread could be started for the delay or the duration");
   }
-}
-
-// A second copy of the library, as in a Python package, leaves the recording to the first.
-bool another_copy_records() {
-  Dl_info first{};
-  Dl_info ours{};
-  void* symbol = dlsym(RTLD_DEFAULT, "tracebay_version");
-  return symbol != nullptr && dladdr(symbol, &first) != 0 &&
-         dladdr(reinterpret_cast<const void*>(&follow_window), &ours) != 0 &&
-         first.dli_fbase != ours.dli_fbase;
 }
 
 void start_recording(const std::string& output, const session::Handoff& handoff,
@@ -83,12 +82,13 @@ void start_recording(const std::string& output, const session::Handoff& handoff,
   }
   loader::anchor_plugin_path();
 
-  const session::Plan plan = session::make_plan({}, library_folder());
+  session::Plan plan = session::make_plan({}, library_folder());
   if (handoff.recorder_pid == 0) {
     session::warn_of_skipped(plan);
+  } else if (!plan.config.min_free) {
+    plan.config.min_free = handoff.min_free;
   }
   join_process();
-  watch_main_thread();
   current = new Recording{
       std::make_shared<Session>(plan, Session::Output{folder, handoff.name_prefix}, reporter),
       handoff.start_at, handoff.stop_at};
@@ -103,14 +103,18 @@ void start_recording(const std::string& output, const session::Handoff& handoff,
   }
   unobtrusively([] {
     prepare_for_foreign_exceptions();
+    if (join_earlier_copy()) {
+      return;
+    }
     library_folder();
+    watch_main_thread();
     const std::string output = variable(session::output_variable);
-    if (output.empty() || another_copy_records()) {
+    if (output.empty()) {
       return;
     }
     log::attach_to_stderr();
     const auto handoff = session::Handoff::from_environment().value_or(session::Handoff{});
-    const session::Reporter reporter(handoff.status_file, getppid() == handoff.recorder_pid);
+    const session::Reporter reporter(handoff.status_pipe, getppid() == handoff.recorder_pid);
     reporter.loaded();
     try {
       if (handoff.stop_at == 0 || !has_passed(handoff.stop_at)) {
@@ -133,8 +137,11 @@ std::shared_ptr<Session> recording() {
              : nullptr;
 }
 
+bool is_whole_process(const Session& session) { return &session == inherited_session(); }
+
 void stop_recording(session::Patience patience) {
   if (const Recording* recording = current) {
+    sem_post(&recording->stopped);
     recording->session->stop(patience);
   }
 }

@@ -10,6 +10,8 @@ namespace tracebay::api {
 // Null if there is none, or it has ended. It may still be waiting for its delay.
 std::shared_ptr<session::Session> recording();
 
+bool is_whole_process(const session::Session& session);
+
 void stop_recording(session::Patience patience);
 
 // The three fork handlers.

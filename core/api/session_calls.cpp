@@ -1,7 +1,6 @@
 // The C functions for backends and sessions.
-#include <tracebay/tracebay.h>
-
 #include "core/api/activities.hpp"
+#include "core/api/functions.h"
 #include "core/api/host_process.hpp"
 #include "core/api/recording.hpp"
 #include "core/api/session_table.hpp"
@@ -13,10 +12,12 @@
 using namespace tracebay;
 using namespace tracebay::api;
 
-tracebay_status tracebay_list_backends(tracebay_backend_visitor visit, void* context) {
+tracebay_status own_list_backends(tracebay_backend_visitor visit, void* context) {
   return guarded("tracebay_list_backends", [&] {
     require_pointer(visit, "visit");
-    for (const loader::Plugin& plugin : loader::discover(library_folder()).plugins) {
+    loader::Catalogue catalogue = loader::discover(library_folder());
+    catalogue.open_all();
+    for (const loader::Plugin& plugin : catalogue.plugins) {
       const auto [outcome, library] = plugin.probe(0);
       const tracebay_backend_info info{sizeof info,
                                        outcome.failed() ? 0U : 1U,
@@ -32,8 +33,8 @@ tracebay_status tracebay_list_backends(tracebay_backend_visitor visit, void* con
   });
 }
 
-tracebay_status tracebay_session_create(const tracebay_session_options* options,
-                                        tracebay_session* session) {
+tracebay_status own_session_create(const tracebay_session_options* options,
+                                   tracebay_session* session) {
   return guarded("tracebay_session_create", [&] {
     require_pointer(session, "session");
     *session = 0;
@@ -45,19 +46,19 @@ tracebay_status tracebay_session_create(const tracebay_session_options* options,
   });
 }
 
-tracebay_status tracebay_session_start(tracebay_session session) {
+tracebay_status own_session_start(tracebay_session session) {
   return guarded("tracebay_session_start", [&] { find_session(session)->start(); });
 }
 
-tracebay_status tracebay_session_stop(tracebay_session session) {
+tracebay_status own_session_stop(tracebay_session session) {
   return guarded("tracebay_session_stop", [&] { find_session(session)->stop(); });
 }
 
-tracebay_status tracebay_session_destroy(tracebay_session session) {
+tracebay_status own_session_destroy(tracebay_session session) {
   return guarded("tracebay_session_destroy", [&] { take_session(session)->destroy(); });
 }
 
-tracebay_status tracebay_session_export(tracebay_session session, const char* path) {
+tracebay_status own_session_export(tracebay_session session, const char* path) {
   return guarded("tracebay_session_export", [&] {
     require_pointer(path, "path");
     exporting::check_export_path(path);
@@ -65,16 +66,16 @@ tracebay_status tracebay_session_export(tracebay_session session, const char* pa
   });
 }
 
-tracebay_status tracebay_session_read(tracebay_session session, tracebay_activity_visitor visit,
-                                      void* context) {
+tracebay_status own_session_read(tracebay_session session, tracebay_activity_visitor visit,
+                                 void* context) {
   return guarded("tracebay_session_read", [&] {
     require_pointer(visit, "visit");
     visit_activities(*find_session(session)->open_timeline(), visit, context);
   });
 }
 
-tracebay_status tracebay_session_read_counts(tracebay_session session,
-                                             tracebay_counts_visitor visit, void* context) {
+tracebay_status own_session_read_counts(tracebay_session session, tracebay_counts_visitor visit,
+                                        void* context) {
   return guarded("tracebay_session_read_counts", [&] {
     require_pointer(visit, "visit");
     for (const auto& [backend, state, source] : find_session(session)->accounts()) {
@@ -96,7 +97,7 @@ tracebay_status tracebay_session_read_counts(tracebay_session session,
   });
 }
 
-tracebay_status tracebay_shutdown() {
+tracebay_status own_shutdown() {
   return guarded("tracebay_shutdown", [] {
     for (const auto& session : take_all_sessions()) {
       session->destroy();

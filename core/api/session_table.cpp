@@ -59,13 +59,6 @@ std::vector<std::shared_ptr<FrameworkSession>> take_all_sessions() {
   return all;
 }
 
-void discard_temporary_captures() {
-  const std::scoped_lock lock(table()->mutex);
-  for (const auto& [number, session] : table()->sessions) {
-    session->discard_if_temporary();
-  }
-}
-
 void forget_sessions_after_fork() {
   keep_for_ever(std::exchange(table(), new Table));
   FrameworkSession::forget_window_after_fork();

@@ -18,7 +18,6 @@ std::shared_ptr<FrameworkSession> take_session(tracebay_session number);
 
 std::vector<std::shared_ptr<FrameworkSession>> take_all_sessions();
 
-void discard_temporary_captures();
 void forget_sessions_after_fork();
 
 }  // namespace tracebay::api

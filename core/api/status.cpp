@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/api/functions.h"
+
 namespace tracebay::api {
 namespace {
 
@@ -35,9 +37,9 @@ tracebay_status fail(tracebay_status status, std::string_view function,
 
 }  // namespace tracebay::api
 
-const char* tracebay_last_error() {
+const char* own_last_error() {
   const char* buffer = tracebay::api::message_buffer(false);
   return buffer != nullptr ? buffer : "";
 }
 
-const char* tracebay_version() { return TRACEBAY_RELEASE; }
+const char* own_version() { return TRACEBAY_RELEASE; }

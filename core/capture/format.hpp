@@ -20,6 +20,9 @@ inline constexpr Magic file_magic{'T', 'R', 'A', 'C', 'E', 'B', 'A', 'Y'};
 inline constexpr Magic pool_magic{'T', 'B', 'A', 'Y', 'P', 'O', 'O', 'L'};
 inline constexpr Magic chunk_magic{'\xf1', 'T', 'B', 'C', 'H', 'N', 'K', '\x1f'};
 
+// Stands in for a string that found no room.
+inline constexpr std::string_view unkept_text = "(text not kept)";
+
 inline constexpr std::size_t max_text_size = std::size_t{1} << 20;
 inline constexpr std::size_t max_chunk_size = std::size_t{64} << 20;
 
@@ -78,12 +81,13 @@ struct EntryHeader {
 
 // Defines an id, which is unique in its file and never changes. Followed by `length` bytes: the
 // text of a string, or JSON for the other types:
-//   schema {"kind","shape","place","flow","clock","category",
+//   schema {"kind","shape","place","flow","clock","work","category",
 //           "fields":[{"key","type","flags","length"}...]}
 //   device {"index","name","label","properties":{...}}
 //   track  {"device": id,"stream","flags","tid","spare_tids","sort_index","name","lane_name"}
 //   clock  {"name","ticks_per_second"}
-// Numbers are those of the plugin ABI. A track's name and lane_name may be missing.
+// Numbers are those of the plugin ABI. A track's name and lane_name may be missing. Here
+// and in notes, "repaired" counts the texts that were not UTF-8, if there were any.
 struct DefinitionEntry {
   EntryHeader header;
   std::uint32_t id;

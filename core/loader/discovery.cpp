@@ -57,17 +57,8 @@ private:
   }
 
   void add(const std::string& path) {
-    if (struct stat status{}; stat(path.c_str(), &status) == 0 && !is_new(status)) {
-      return;
-    }
-    try {
-      Plugin plugin = open_plugin(path);
-      if (const Plugin* earlier = catalogue.find(plugin.name)) {
-        throw Error("its name '" + plugin.name + "' is taken by " + earlier->path);
-      }
-      catalogue.plugins.push_back(std::move(plugin));
-    } catch (const Error& error) {
-      catalogue.skipped.push_back({path, error.what()});
+    if (struct stat status{}; stat(path.c_str(), &status) != 0 || is_new(status)) {
+      catalogue.files.push_back(path);
     }
   }
 
@@ -75,6 +66,30 @@ private:
 };
 
 }  // namespace
+
+void Catalogue::open(const std::string& path) {
+  if (std::ranges::count(plugins, path, &Plugin::path) != 0 ||
+      std::ranges::count(skipped, path, &Skipped::path) != 0) {
+    return;
+  }
+  try {
+    Plugin plugin = open_plugin(path);
+    if (const Plugin* earlier = find(plugin.name)) {
+      throw Error(name_is_taken(plugin.name, earlier->path));
+    }
+    plugins.push_back(std::move(plugin));
+    std::ranges::sort(plugins, {},
+                      [&](const Plugin& opened) { return std::ranges::find(files, opened.path); });
+  } catch (const Error& error) {
+    skipped.push_back({path, error.what()});
+  }
+}
+
+void Catalogue::open_all() {
+  for (const std::string& path : files) {
+    open(path);
+  }
+}
 
 const Plugin* Catalogue::find(std::string_view name) const {
   const auto found = std::find_if(plugins.begin(), plugins.end(),
@@ -92,6 +107,10 @@ std::string Catalogue::known_names() const {
   return (names.empty() ? "no backend is installed"
                         : "the known backends are " + join(names, ", ")) +
          (skipped.empty() ? "" : " (`tracebay plugins` shows why some files were skipped)");
+}
+
+std::string name_is_taken(const std::string& name, const std::string& earlier_path) {
+  return concat("its name '", name, "' is taken by ", earlier_path);
 }
 
 Catalogue discover(const std::string& library_folder) {

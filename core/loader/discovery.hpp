@@ -15,16 +15,25 @@ struct Skipped {
   std::string reason;
 };
 
+// Opening a file runs its code, so files are found first, and opened as they are needed.
 struct Catalogue {
-  std::vector<Plugin> plugins;  // In search order, with distinct names.
+  std::vector<std::string> files;  // In search order.
+  std::vector<Plugin> plugins;     // Those that have been opened, likewise, with distinct names.
   std::vector<Skipped> skipped;
+
+  // Does nothing if the file has been opened or skipped.
+  void open(const std::string& path);
+  void open_all();
 
   [[nodiscard]] const Plugin* find(std::string_view name) const;
   // For an error about a name that it lacks.
   [[nodiscard]] std::string known_names() const;
 };
 
-// `library_folder` holds libtracebay.so.
+// Why a later plugin of the same name is skipped.
+std::string name_is_taken(const std::string& name, const std::string& earlier_path);
+
+// Opens none. `library_folder` holds libtracebay.so.
 Catalogue discover(const std::string& library_folder);
 
 // Rewrites relative entries of the search path, so that a child process in another directory does

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cstring>
 
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 
 namespace tracebay::loader {
 namespace {
@@ -52,6 +54,27 @@ void check_library_file(const std::string& path) {
       throw Error("it is cut short");
     }
   }
+}
+
+bool is_named_after(const std::string& path, std::string_view name) {
+  return path.ends_with(concat("/", name, ".so")) || path.ends_with(concat("/lib", name, ".so"));
+}
+
+bool may_have_name(const std::string& path, const std::string& name) {
+  if (is_named_after(path, name)) {
+    return true;
+  }
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  struct stat file{};
+  const auto size = static_cast<std::size_t>(fstat(descriptor, &file) == 0 ? file.st_size : 0);
+  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  close(descriptor);
+  if (bytes == MAP_FAILED) {
+    return false;
+  }
+  const bool found = memmem(bytes, size, name.c_str(), name.size() + 1) != nullptr;
+  munmap(bytes, size);
+  return found;
 }
 
 }  // namespace tracebay::loader

@@ -53,7 +53,8 @@ bool is_backend_name(std::string_view name) {
 // These mean something else in a selection, a configuration or a trace.
 bool is_reserved(std::string_view name) {
   return name == "all" || name == "none" || name == "host" || name == "activities" ||
-         name == "backends" || name == "memory_budget_mb";
+         name == "backends" || name == "memory_budget_mb" || name == "min_free_mb" ||
+         name == "stop_wait_ms";
 }
 
 tracebay_plugin vetted_table(const tracebay_plugin* theirs) {

@@ -20,7 +20,10 @@ struct BackendList {
 };
 
 // A list replaces those before it, unless it is empty or starts with a removal. Before all comes
-// "all".
-std::vector<Selected> select(const Catalogue& catalogue, std::span<const BackendList> lists);
+// "all". It opens only the files that may hold what is asked for.
+std::vector<Selected> select(Catalogue& catalogue, std::span<const BackendList> lists);
+
+// Whether there is such a plugin, selected or not. Only a name that no file has opens them all.
+bool is_known(Catalogue& catalogue, const std::string& name);
 
 }  // namespace tracebay::loader

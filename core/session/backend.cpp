@@ -1,7 +1,10 @@
 #include "core/session/backend.hpp"
 
+#include <unistd.h>
+
 #include <map>
 
+#include "core/session/armed_plugins.hpp"
 #include "core/session/correlation_hooks.hpp"
 #include "core/session/host_table.hpp"
 #include "core/support/error.hpp"
@@ -37,14 +40,20 @@ std::atomic<std::uint64_t> latest_sink_number{0};
 
 }  // namespace
 
-Backend::Backend(loader::Selected selected, tracebay_sink sink, Reporter reporter)
-    : selected_(std::move(selected)), sink_(sink), reporter_(std::move(reporter)) {}
+Backend::Backend(loader::Selected selected, tracebay_sink sink, Reporter reporter,
+                 std::uint64_t kinds, milliseconds stop_wait)
+    : selected_(std::move(selected)),
+      sink_(sink),
+      reporter_(std::move(reporter)),
+      kinds_(kinds),
+      stop_wait_(stop_wait) {}
 
 std::shared_ptr<Backend> Backend::create(const loader::Selected& selected, std::uint16_t source,
                                          const Config& config, std::uint32_t flags,
                                          const Reporter& reporter) {
   const tracebay_sink sink = (++latest_sink_number << source_bits) | source;
-  auto backend = std::make_shared<Backend>(selected, sink, reporter);
+  auto backend =
+      std::make_shared<Backend>(selected, sink, reporter, config.kinds, config.stop_wait);
   const loader::Plugin& plugin = backend->plugin();
   backend->enlist();
 
@@ -106,6 +115,7 @@ Outcome Backend::prepare_launch(const tracebay_launcher& launcher) {
 void Backend::accept(const std::shared_ptr<capture::Capture>& capture) {
   const std::scoped_lock lock(mutex_);
   capture_ = capture;
+  polled_at_ = steady_clock::now();
   capture->set_key(source_of(sink_), sink_);
   capture->note(source_of(sink_), "state", capture::state_note(state_.status, state_.message));
   for (const std::string& text : notices_) {
@@ -124,6 +134,7 @@ void Backend::start(const std::shared_ptr<capture::Capture>& capture) {
     set_state(outcome);
   } else if (!attached_ && !failed_) {
     reporter_.state(plugin().name, named(), TRACEBAY_ARMED, "");
+    armed::add(plugin());
   }
   if (outcome.failed()) {
     end();
@@ -177,6 +188,7 @@ void Backend::begin_work() {
     }
     if (attached_ && !std::exchange(hooked_, true)) {
       hooks::add(hook, instance_);
+      standby_.emplace();
     }
     unflushed =
         (attached_ || (plugin().table.flags & TRACEBAY_PLUGIN_POLLS) != 0) && !ensure_worker();
@@ -202,17 +214,25 @@ void Backend::work() {
     });
     if (phase_ == Phase::running && (asked || periodic_)) {
       const std::uint64_t requested = flushes_requested_;
+      const tracebay_settle_request request = settle_request_;
       lock.unlock();
-      flush();
+      if (asked) {
+        settle(request);
+      }
+      polling ? poll() : flush();
       lock.lock();
       flushes_done_ = requested;
       changed_.notify_all();
     }
   }
-  const bool flush_first = attached_ && periodic_ && stops_late();
+  const bool vendor_is_gone = stops_late() && !periodic_;
+  const tracebay_settle_request request = settle_request_;
   lock.unlock();
-  if (phase_ == Phase::stopping && flush_first) {
-    flush();
+  if (phase_ == Phase::stopping && !vendor_is_gone) {
+    settle(request);
+    if (attached_ && stops_late()) {
+      flush();
+    }
   }
   // After a hang a later session may have started, and stopping could detach it.
   if (phase_ == Phase::stopping) {
@@ -220,6 +240,28 @@ void Backend::work() {
                    return plugin().table.stop(instance_, message);
                  }));
     end();
+  }
+}
+
+void Backend::settle(const tracebay_settle_request& request) {
+  const auto extension = plugin().extension<tracebay_stop_extension>(TRACEBAY_EXTENSION_STOP);
+  if (attached_ && extension.settle != nullptr) {
+    note_failure("settle", call_plugin([&](tracebay_message* message) {
+                   return extension.settle(instance_, &request, message);
+                 }));
+  }
+}
+
+// The vendor's runtime came up at some time since the poll before.
+void Backend::poll() {
+  const auto earlier = std::exchange(polled_at_, steady_clock::now());
+  const bool was_armed = !attached_;
+  flush();
+  if (was_armed && attached_) {
+    const auto missed = std::chrono::ceil<milliseconds>(steady_clock::now() - earlier);
+    log(TRACEBAY_LOG_WARNING,
+        concat("it found its runtime by polling, so up to ", std::to_string(missed.count()),
+               " ms of the first work may be missing"));
   }
 }
 
@@ -241,13 +283,23 @@ void Backend::end() {
     capture_->set_key(source_of(sink_), 0);
     capture_.reset();
   }
+  standby_.reset();
   phase_ = Phase::ended;
   changed_.notify_all();
 }
 
-void Backend::request_flush() {
+void Backend::prepare_to_settle(std::uint32_t flags, bool at_exit) {
+  settle_request_ = {
+      .size = sizeof settle_request_,
+      .flags = flags | (at_exit ? TRACEBAY_SETTLE_AT_EXIT : 0),
+      .timeout_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(stop_wait_).count()),
+      .waiting_thread = at_exit ? 0 : static_cast<std::uint32_t>(gettid())};
+}
+
+void Backend::request_flush(bool at_exit) {
   const std::scoped_lock lock(mutex_);
   if (phase_ == Phase::running && has_worker_) {
+    prepare_to_settle(0, at_exit);
     ++flushes_requested_;
     changed_.notify_all();
   }
@@ -258,7 +310,7 @@ void Backend::end_periodic_flushes() {
   periodic_ = false;
 }
 
-bool Backend::begin_stop() {
+bool Backend::begin_stop(bool at_exit) {
   std::unique_lock lock(mutex_);
   if (phase_ != Phase::running) {
     return false;
@@ -267,16 +319,17 @@ bool Backend::begin_stop() {
   lock.unlock();
   hooks::remove(instance_);
   lock.lock();
+  prepare_to_settle(TRACEBAY_SETTLE_FOR_STOP, at_exit);
   phase_ = Phase::stopping;
   changed_.notify_all();
   return !has_worker_;
 }
 
-void Backend::request_stop(const std::vector<std::shared_ptr<Backend>>& backends) {
-  // Those that stayed armed share a thread, since every traced process pays for them at exit.
+void Backend::request_stop(const std::vector<std::shared_ptr<Backend>>& backends, bool at_exit) {
+  // Those that stayed armed share a thread.
   std::vector<std::shared_ptr<Backend>> idle;
   for (const auto& backend : backends) {
-    if (backend->begin_stop()) {
+    if (backend->begin_stop(at_exit)) {
       idle.push_back(backend);
     }
   }
@@ -291,6 +344,9 @@ void Backend::request_stop(const std::vector<std::shared_ptr<Backend>>& backends
 }
 
 void Backend::await(steady_clock::time_point since, Patience patience) {
+  if (plugin().extension<tracebay_stop_extension>(TRACEBAY_EXTENSION_STOP).settle != nullptr) {
+    since += stop_wait_;
+  }
   std::unique_lock lock(mutex_);
   const auto answered = [this, requested = flushes_requested_] {
     return phase_ != Phase::stopping && (phase_ != Phase::running || flushes_done_ >= requested);
@@ -298,10 +354,11 @@ void Backend::await(steady_clock::time_point since, Patience patience) {
   auto active_at = since;
   std::uint64_t activity = capture_ ? capture_->activity(source_of(sink_)) : 0;
   while (!changed_.wait_for(lock, milliseconds(50), answered)) {
+    standby::show_life();
     const auto now = steady_clock::now();
     if (const auto latest = capture_->activity(source_of(sink_)); latest != activity) {
       activity = latest;
-      active_at = now;
+      active_at = std::max(now, since);
     }
     if (now - active_at > patience.idle || now - since > patience.total) {
       hung_ = true;
@@ -379,7 +436,7 @@ void Backend::after_fork_in_child(const std::vector<std::shared_ptr<Backend>>& c
 }
 
 std::shared_ptr<Backend> Backend::heir() const {
-  auto heir = std::make_shared<Backend>(selected_, sink_, reporter_);
+  auto heir = std::make_shared<Backend>(selected_, sink_, reporter_, kinds_, stop_wait_);
   heir->instance_ = instance_;
   heir->created_ = true;
   heir->enlist();
@@ -388,6 +445,7 @@ std::shared_ptr<Backend> Backend::heir() const {
 
 void Backend::resume(const std::shared_ptr<capture::Capture>& capture) {
   accept(capture);
+  armed::add(plugin());
   phase_ = Phase::running;
   begin_work();
 }

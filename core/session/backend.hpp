@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,13 +15,15 @@
 #include "core/loader/selection.hpp"
 #include "core/session/config.hpp"
 #include "core/session/reporter.hpp"
+#include "core/support/standby.hpp"
 
 namespace tracebay::session {
 
-// How long to wait for a plugin.
+// How long to wait for a plugin, beyond the time that it has to wait for its device.
 struct Patience {
   std::chrono::milliseconds idle;  // While it emits nothing.
   std::chrono::milliseconds total;
+  bool at_exit = false;
 };
 
 class Backend : public std::enable_shared_from_this<Backend> {
@@ -36,10 +39,12 @@ public:
   // Null once it is destroyed.
   static std::shared_ptr<Backend> find(tracebay_sink sink);
 
-  Backend(loader::Selected selected, tracebay_sink sink, Reporter reporter);
+  Backend(loader::Selected selected, tracebay_sink sink, Reporter reporter, std::uint64_t kinds,
+          std::chrono::milliseconds stop_wait);
 
   [[nodiscard]] const loader::Plugin& plugin() const { return selected_.plugin; }
   [[nodiscard]] bool named() const { return selected_.named; }
+  [[nodiscard]] std::uint64_t kinds() const { return kinds_; }
   [[nodiscard]] bool stops_late() const {
     return (plugin().table.flags & TRACEBAY_PLUGIN_STOPS_LATE) != 0;
   }
@@ -50,10 +55,11 @@ public:
   loader::Outcome prepare_launch(const tracebay_launcher& launcher);
 
   void start(const std::shared_ptr<capture::Capture>& capture);
-  void request_flush();
+  // A flush of all that has been launched so far.
+  void request_flush(bool at_exit);
   // Its vendor is about to be torn down.
   void end_periodic_flushes();
-  static void request_stop(const std::vector<std::shared_ptr<Backend>>& backends);
+  static void request_stop(const std::vector<std::shared_ptr<Backend>>& backends, bool at_exit);
   // Waits for what was requested at `since`. A plugin that does not answer is given up for good.
   void await(std::chrono::steady_clock::time_point since, Patience patience);
   void destroy();
@@ -79,15 +85,21 @@ private:
   void begin_work();
   bool ensure_worker();
   // Gives whether someone must still call work().
-  bool begin_stop();
+  bool begin_stop(bool at_exit);
+  void prepare_to_settle(std::uint32_t flags, bool at_exit);
   void work();
+  void settle(const tracebay_settle_request& request);
   void flush();
+  void poll();
   void note_failure(const char* call, const loader::Outcome& outcome);
 
   const loader::Selected selected_;
   const tracebay_sink sink_;
   const Reporter reporter_;
+  const std::uint64_t kinds_;
+  const std::chrono::milliseconds stop_wait_;
   void* instance_ = nullptr;
+  std::chrono::steady_clock::time_point polled_at_;  // The worker's.
   std::atomic<bool> created_ = false;
   std::atomic<bool> attached_ = false;
   std::atomic<bool> failed_ = false;
@@ -98,6 +110,8 @@ private:
   loader::Outcome state_{TRACEBAY_ARMED, ""};
   std::shared_ptr<capture::Capture> capture_;
   std::set<std::string> notices_;
+  std::optional<standby::Need> standby_;
+  tracebay_settle_request settle_request_{};
   bool has_worker_ = false;
   bool hooked_ = false;
   bool periodic_ = true;

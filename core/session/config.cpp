@@ -14,7 +14,9 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::uint64_t max_budget_mb = 4096;
+constexpr std::uint32_t max_budget_mb = 4096;
+constexpr std::uint32_t max_min_free_mb = 1U << 30U;
+constexpr std::uint32_t max_stop_wait_ms = 600'000;
 
 constexpr std::array<std::pair<std::string_view, std::uint64_t>, 12> activities{{
     {"kernel", TRACEBAY_KIND_BIT(TRACEBAY_KIND_KERNEL)},
@@ -116,15 +118,18 @@ std::uint64_t kinds_of(const Json& value, const std::string& place) {
   return kinds;
 }
 
-std::size_t budget_of(const Json& value, const std::string& place) {
-  double megabytes = value.is_number() ? value.get<double>() : 0;
+std::uint64_t number_of(const Json& value, const std::string& place, std::uint32_t least,
+                        std::uint32_t most) {
+  double number = value.is_number() ? value.get<double>() : -1;
   if (value.is_string()) {
-    megabytes = whole_number<std::uint32_t>(value.get_ref<const std::string&>()).value_or(0);
+    number = whole_number<std::int32_t>(value.get_ref<const std::string&>()).value_or(-1);
   }
-  if (megabytes < 1 || megabytes > max_budget_mb || std::floor(megabytes) != megabytes) {
-    throw bad_value(place, "a whole number from 1 to " + std::to_string(max_budget_mb), value);
+  if (number < least || number > most || std::floor(number) != number) {
+    throw bad_value(
+        place, concat("a whole number from ", std::to_string(least), " to ", std::to_string(most)),
+        value);
   }
-  return static_cast<std::size_t>(megabytes) << 20U;
+  return static_cast<std::uint64_t>(number);
 }
 
 std::string backends_of(const Json& value, const std::string& place) {
@@ -171,8 +176,8 @@ tracebay_arg Setting::as_arg() const {
 
 std::string unknown_key_message(const std::string& origin, const std::string& key) {
   return concat(origin, ": unknown key '", key,
-                "'; use activities, backends, memory_budget_mb, or a backend's name with an "
-                "object of its settings");
+                "'; use activities, backends, memory_budget_mb, min_free_mb, stop_wait_ms, or a "
+                "backend's name with an object of its settings");
 }
 
 Config parse_config(std::string_view text, const std::string& origin) {
@@ -195,7 +200,12 @@ Config parse_config(std::string_view text, const std::string& origin) {
     if (key == "activities") {
       config.kinds = kinds_of(item.value(), place);
     } else if (key == "memory_budget_mb") {
-      config.memory_budget = budget_of(item.value(), place);
+      config.memory_budget = number_of(item.value(), place, 1, max_budget_mb) << 20U;
+    } else if (key == "min_free_mb") {
+      config.min_free = number_of(item.value(), place, 0, max_min_free_mb) << 20U;
+    } else if (key == "stop_wait_ms") {
+      config.stop_wait =
+          std::chrono::milliseconds(number_of(item.value(), place, 0, max_stop_wait_ms));
     } else if (key == "backends") {
       config.backends = backends_of(item.value(), place);
     } else if (item.value().is_object()) {

@@ -3,6 +3,7 @@
 
 #include <tracebay/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -33,6 +34,8 @@ struct Config {
   std::string json;    // All of it in compact form, to hand to child processes.
   std::uint64_t kinds = all_kinds & ~TRACEBAY_KIND_BIT(TRACEBAY_KIND_OVERHEAD);
   std::size_t memory_budget = std::size_t{16} << 20U;
+  std::optional<std::uint64_t> min_free;  // In bytes. By default it follows from the disk.
+  std::chrono::milliseconds stop_wait{2000};
   std::optional<std::string> backends;
   std::map<std::string, std::vector<Setting>> sections;  // The caller checks their names.
 };

@@ -72,6 +72,25 @@ capture::RecordLayout layout_of(const tracebay_schema& schema) {
   return layout;
 }
 
+std::uint32_t work_after(const tracebay_schema& schema, std::uint64_t kinds) {
+  constexpr std::uint64_t device_kinds = TRACEBAY_KIND_BIT(TRACEBAY_KIND_KERNEL) |
+                                         TRACEBAY_KIND_BIT(TRACEBAY_KIND_COPY) |
+                                         TRACEBAY_KIND_BIT(TRACEBAY_KIND_FILL);
+  if (schema.place != TRACEBAY_ON_THREAD || schema.work > TRACEBAY_WORK_LIKELY) {
+    return TRACEBAY_WORK_OPTIONAL;
+  }
+  if (schema.work != TRACEBAY_WORK_BY_FLOW) {
+    return schema.work;
+  }
+  // Which kind of work such a launch starts is not known.
+  if (schema.flow != TRACEBAY_FLOW_START || (kinds & device_kinds) != device_kinds) {
+    return TRACEBAY_WORK_OPTIONAL;
+  }
+  // Under ABI 1.0 a plugin had no way to tell a wait from a launch.
+  return schema.size > offsetof(tracebay_schema, work) ? TRACEBAY_WORK_EXPECTED
+                                                       : TRACEBAY_WORK_LIKELY;
+}
+
 }  // namespace
 
 tracebay_id Declarer::string(const char* text, std::size_t length) const {
@@ -107,7 +126,7 @@ tracebay_id Declarer::track(const tracebay_track* declared) const {
                                             capture::track_description(track, device->id), device));
 }
 
-tracebay_id Declarer::schema(const tracebay_schema* declared) const {
+tracebay_id Declarer::schema(const tracebay_schema* declared, std::uint64_t kinds) const {
   tracebay_schema schema = copy_of(declared);
   require(schema.category != nullptr, "a schema's category is null");
   require(schema.shape <= TRACEBAY_SHAPE_ROW && schema.place <= TRACEBAY_ON_DEVICE &&
@@ -116,6 +135,7 @@ tracebay_id Declarer::schema(const tracebay_schema* declared) const {
   if (schema.kind > TRACEBAY_KIND_RANGE) {
     schema.kind = TRACEBAY_KIND_OTHER;  // A kind of a later ABI.
   }
+  schema.work = work_after(schema, kinds);
   if (schema.shape == TRACEBAY_SHAPE_ROW) {
     schema.clock = TRACEBAY_CLOCK_REALTIME;
   }

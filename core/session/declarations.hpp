@@ -18,7 +18,8 @@ struct Declarer {
   [[nodiscard]] tracebay_id string(const char* text, std::size_t length) const;
   void device(const tracebay_device* declared) const;
   [[nodiscard]] tracebay_id track(const tracebay_track* declared) const;
-  [[nodiscard]] tracebay_id schema(const tracebay_schema* declared) const;
+  // `kinds` are those that the session records.
+  [[nodiscard]] tracebay_id schema(const tracebay_schema* declared, std::uint64_t kinds) const;
   [[nodiscard]] tracebay_id clock(const char* name, std::uint64_t ticks_per_second) const;
   void metadata(const tracebay_arg* entry) const;
 };

@@ -94,8 +94,9 @@ tracebay_id declare_track(tracebay_sink sink, const tracebay_track* track) {
 }
 
 tracebay_id declare_schema(tracebay_sink sink, const tracebay_schema* schema) {
-  return declare_id(sink,
-                    [&](Backend&, const Declarer& declarer) { return declarer.schema(schema); });
+  return declare_id(sink, [&](Backend& backend, const Declarer& declarer) {
+    return declarer.schema(schema, backend.kinds());
+  });
 }
 
 tracebay_id declare_clock(tracebay_sink sink, const char* name, std::uint64_t ticks_per_second) {

@@ -2,6 +2,7 @@ session_dep = declare_dependency(
   link_with: static_library(
     'session',
     'annotations.cpp',
+    'armed_plugins.cpp',
     'backend.cpp',
     'config.cpp',
     'config_text.cpp',

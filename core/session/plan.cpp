@@ -14,19 +14,18 @@ Plan make_plan(const Request& request, const std::string& library_folder) {
                                       : load_config(variable(config_variable), config_variable);
 
   loader::Catalogue catalogue = loader::discover(library_folder);
-  for (const auto& [name, settings] : config.sections) {
-    if (catalogue.find(name) == nullptr) {
-      throw invalid_argument(
-          concat(unknown_key_message(config.origin, name), "; ", catalogue.known_names()));
-    }
-  }
-
   const std::array<loader::BackendList, 3> lists{{
       {config.backends.value_or(""), config.origin + ": backends"},
       {variable(backends_variable), backends_variable},
       {request.backends.text.value_or(""), request.backends.origin},
   }};
   auto backends = loader::select(catalogue, lists);
+  for (const auto& [name, settings] : config.sections) {
+    if (!loader::is_known(catalogue, name)) {
+      throw invalid_argument(
+          concat(unknown_key_message(config.origin, name), "; ", catalogue.known_names()));
+    }
+  }
   return {std::move(config), std::move(backends), std::move(catalogue.skipped)};
 }
 

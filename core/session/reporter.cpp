@@ -1,10 +1,10 @@
 #include "core/session/reporter.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstdio>
+#include <climits>
 #include <tuple>
 
 #include "core/support/log.hpp"
@@ -21,45 +21,78 @@ constexpr char idle_type = 'I';  // A state that needs no warning.
 constexpr char notice_type = 'N';
 constexpr char loss_type = 'L';
 
-void add_line(Reports& reports, const std::string& line) {
-  const std::vector<std::string> parts = split(line, '\t');
-  const auto number = parts.size() >= 3 ? whole_number<std::int64_t>(parts[2]) : std::nullopt;
-  if (!number) {
-    return;
-  }
-  reports.loaded |= line[0] == loaded_type;
-  const std::string text(parts.size() > 3 ? trimmed(parts[3]) : "");
-  if (line[0] == loss_type) {
-    reports.backends[parts[1]].losses[text] += static_cast<std::uint64_t>(*number);
-  } else if (line[0] == notice_type) {
-    reports.backends[parts[1]].shown_notices.insert(text);
-  } else if (line[0] == state_type || line[0] == idle_type) {
-    Reports::Backend& backend = reports.backends[parts[1]];
-    backend.attached |= *number == TRACEBAY_OK;
-    backend.armed |= *number == TRACEBAY_ARMED;
-    if (*number == TRACEBAY_UNAVAILABLE) {
-      backend.unavailable = backend.missed && line[0] == idle_type ? backend.unavailable : text;
-      backend.missed |= line[0] == state_type;
-    } else if (*number < 0) {
-      backend.failures.insert(text);
-    }
+constexpr char capture_type = 'C';   // The number is 1 when it is opened, and 0 when it is closed.
+constexpr char untraced_type = 'U';  // From core/api/preload.c, with a program for the backend.
+
+std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+void add_state(Reports::Backend& backend, std::int64_t state, bool idle, const std::string& text) {
+  backend.attached |= state == TRACEBAY_OK;
+  backend.armed |= state == TRACEBAY_ARMED;
+  if (state == TRACEBAY_UNAVAILABLE) {
+    backend.unavailable = backend.missed && idle ? backend.unavailable : text;
+    backend.missed |= !idle;
+  } else if (state < 0) {
+    backend.failures.insert(text);
   }
 }
 
 }  // namespace
 
+// A pipe keeps a write whole only up to PIPE_BUF.
+std::string as_reported(std::string_view text) {
+  return std::string(trimmed(printable(trimmed(text)).substr(0, PIPE_BUF - 128)));
+}
+
+void Reports::add(std::string_view line) {
+  const std::vector<std::string> parts = split(line, '\t');
+  const auto number = parts.size() >= 3 ? whole_number<std::int64_t>(parts[2]) : std::nullopt;
+  if (!number) {
+    return;
+  }
+  const std::string text = parts.size() > 3 ? parts[3] : "";
+  switch (line[0]) {
+    case loaded_type:
+      loaded = true;
+      break;
+    case loss_type:
+      backends[parts[1]].losses[text] += static_cast<std::uint64_t>(*number);
+      break;
+    case notice_type:
+      backends[parts[1]].shown_notices.insert(text);
+      break;
+    case capture_type:
+      *number != 0 ? void(open_captures.insert(text)) : void(open_captures.erase(text));
+      break;
+    case untraced_type:
+      untraced.emplace(text, parts[1]);
+      break;
+    case state_type:
+    case idle_type:
+      add_state(backends[parts[1]], *number, line[0] == idle_type, text);
+      break;
+    default:
+      break;
+  }
+}
+
 bool Reporter::send(char type, const std::string& backend, std::int64_t number,
                     const std::string& text) const {
-  const int file = status_file_.empty()
+  // This fails once `record` has ended.
+  const int pipe = status_pipe_.empty()
                        ? -1
-                       : open(status_file_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
-  if (file < 0) {
+                       : open(status_pipe_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW);
+  if (pipe < 0) {
     return false;
   }
-  const bool sent =
-      write_without_signals(file, concat(std::string(1, type), "\t", backend, "\t",
-                                         std::to_string(number), "\t", printable(text), "\n"));
-  close(file);
+  const std::string line = concat(std::string(1, type), "\t", backend, "\t", std::to_string(number),
+                                  "\t", as_reported(text), "\n");
+  // It is full only while `record` is stopped or starved.
+  constexpr int patience_ms = 1000;
+  pollfd room{pipe, POLLOUT, 0};
+  const bool sent = write_without_signals(pipe, line) ||
+                    (poll(&room, 1, patience_ms) == 1 && write_without_signals(pipe, line));
+  close(pipe);
   return sent;
 }
 
@@ -88,17 +121,12 @@ void Reporter::loss(const std::string& backend, const std::string& reason,
   }
 }
 
-Reports read_reports(const std::string& status_file) {
-  Reports reports;
-  if (std::FILE* file = std::fopen(status_file.c_str(), "re")) {
-    std::array<char, 8192> line{};
-    while (std::fgets(line.data(), line.size(), file) != nullptr) {
-      add_line(reports, line.data());
-    }
-    std::fclose(file);
-    reports.complete = true;
-  }
-  return reports;
+void Reporter::opened(const std::string& capture_path) const {
+  std::ignore = send(capture_type, "host", 1, file_name(capture_path));
+}
+
+void Reporter::closed(const std::string& capture_path) const {
+  std::ignore = send(capture_type, "host", 0, file_name(capture_path));
 }
 
 std::string state_sentence(const std::string& backend, tracebay_status state,

@@ -1,5 +1,6 @@
-// Tells the user how backends fared: on stderr or, under `tracebay record`, through a file that it
-// reads at the end. A capture cannot carry this alone, since it may not exist or be unwritable.
+// Tells the user how backends fared: on stderr or, under `tracebay record`, through a named pipe. A
+// capture cannot carry this alone, since it may not exist or be unwritable. Nor could a plain file,
+// on a full disk or under a limit on file sizes.
 #pragma once
 
 #include <tracebay/plugin.h>
@@ -8,6 +9,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 
 namespace tracebay::session {
 
@@ -16,8 +18,8 @@ public:
   Reporter() = default;
   // Only a `talkative` process reports the backends that had nothing to do, or else each command of
   // a long script would.
-  Reporter(std::string status_file, bool talkative)
-      : status_file_(std::move(status_file)), talkative_(talkative) {}
+  Reporter(std::string status_pipe, bool talkative)
+      : status_pipe_(std::move(status_pipe)), talkative_(talkative) {}
 
   void loaded() const;
   void state(const std::string& backend, bool needed, tracebay_status state,
@@ -25,12 +27,15 @@ public:
   // Shown at once, wherever the rest goes: the user may want to stop the program.
   void notice(const std::string& backend, std::uint32_t level, const std::string& text) const;
   void loss(const std::string& backend, const std::string& reason, std::uint64_t count) const;
+  // Between these two, only the capture file can tell what the process has lost.
+  void opened(const std::string& capture_path) const;
+  void closed(const std::string& capture_path) const;
 
 private:
   [[nodiscard]] bool send(char type, const std::string& backend, std::int64_t number,
                           const std::string& text) const;
 
-  std::string status_file_;
+  std::string status_pipe_;
   bool talkative_ = false;
 };
 
@@ -45,12 +50,18 @@ struct Reports {
     std::set<std::string> shown_notices;
     std::map<std::string, std::uint64_t> losses;
   };
-  bool complete = false;  // The status file could be read.
+  bool complete = false;  // There was a pipe to report to.
   bool loaded = false;    // The program loaded the host.
   std::map<std::string, Backend> backends;
+  std::set<std::string> open_captures;          // File names.
+  std::map<std::string, std::string> untraced;  // For each reason, the first program.
+
+  // One line from the pipe.
+  void add(std::string_view line);
 };
 
-Reports read_reports(const std::string& status_file);
+// A text as it reads in the reports.
+std::string as_reported(std::string_view text);
 
 std::string state_sentence(const std::string& backend, tracebay_status state,
                            const std::string& reason);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "core/session/annotations.hpp"
+#include "core/session/armed_plugins.hpp"
 #include "core/session/correlation_hooks.hpp"
 #include "core/support/error.hpp"
 #include "core/support/process.hpp"
@@ -33,10 +34,10 @@ void announce(bool running) {
 Session::Session(const Plan& plan, Output output, const Reporter& reporter,
                  std::uint32_t create_flags)
     : reporter_(reporter) {
-  capture::Capture::Options options{std::move(output.folder),
-                                    std::move(output.name_prefix),
-                                    plan.config.memory_budget,
-                                    {{"host", TRACEBAY_RELEASE}}};
+  capture::Capture::Options options{
+      std::move(output.folder),     std::move(output.name_prefix),
+      plan.config.memory_budget,    plan.config.min_free,
+      {{"host", TRACEBAY_RELEASE}}, [reporter](const std::string& path) { reporter.opened(path); }};
   try {
     for (const loader::Selected& selected : plan.backends) {
       const auto source = static_cast<std::uint16_t>(options.sources.size());
@@ -75,6 +76,7 @@ void Session::activate() {
   }
   phase_ = Phase::running;
   hooks::clear();
+  armed::clear();
   annotations::start_new_ids();
   capture_->activate();
   announce(true);
@@ -95,7 +97,7 @@ void Session::flush() {
   const std::scoped_lock lock(lifecycle_);
   const auto since = steady_clock::now();
   for (const auto& backend : backends_) {
-    backend->request_flush();
+    backend->request_flush(/*at_exit=*/false);
   }
   for (const auto& backend : backends_) {
     backend->await(since, usual_patience);
@@ -107,6 +109,7 @@ std::unique_lock<std::recursive_mutex> Session::lock_within(std::chrono::millise
   const auto deadline = steady_clock::now() + limit;
   std::unique_lock lock(lifecycle_, std::try_to_lock);
   while (!lock && steady_clock::now() < deadline && !lock.try_lock()) {
+    standby::show_life();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return lock;
@@ -118,7 +121,8 @@ void Session::stop(Patience patience) {
     return;
   }
   const auto since = steady_clock::now();
-  Backend::request_stop(backends_);
+  armed::clear();
+  Backend::request_stop(backends_, patience.at_exit);
   for (const auto& backend : backends_) {
     backend->await(since, patience);
   }
@@ -126,6 +130,9 @@ void Session::stop(Patience patience) {
   capture_->finish();
   for (const capture::Loss& loss : capture_->ledger().losses()) {
     reporter_.loss(capture_->options().sources[loss.source].name, loss.reason, loss.count);
+  }
+  if (capture_->is_opened()) {
+    reporter_.closed(capture_->path());
   }
   const std::shared_ptr<Session> self = shared_from_this();
   const std::scoped_lock running_lock(the_running().mutex);
@@ -140,11 +147,22 @@ void Session::before_vendor_exit(const std::string& plugin_name, Patience patien
     }
     backend->end_periodic_flushes();
     if (backend->stops_late()) {
-      backend->request_flush();
+      backend->request_flush(patience.at_exit);
     } else {
-      Backend::request_stop({backend});
+      Backend::request_stop({backend}, patience.at_exit);
     }
     backend->await(steady_clock::now(), patience);
+  }
+}
+
+void Session::warn(const std::string& text) {
+  capture_->note(capture::host_source, "notice " + text, capture::notice_note(text));
+}
+
+void Session::fail(const std::string& reason) {
+  if (capture_->note(capture::host_source, "state", capture::state_note(TRACEBAY_FAILED, reason)) ==
+      capture::Ledger::Noted::changed) {
+    reporter_.state("host", true, TRACEBAY_FAILED, reason);
   }
 }
 
@@ -178,7 +196,9 @@ std::shared_ptr<Session> Session::after_fork_in_child(const Session* inherited) 
   announce(false);
   capture::Producer::forget_all_after_fork();
   hooks::forget_after_fork();
+  armed::clear();
   forget_threads_after_fork();
+  standby::forget_after_fork();
   if (inherited != nullptr) {
     inherited->capture_->definitions().mutex().unlock();
   }

@@ -37,10 +37,14 @@ public:
 
   // Throws unless it is new and no other runs.
   void start();
-  // Has all that vendors and threads hold now written.
+  // Has all that was launched so far, and all that threads hold, written.
   void flush();
   // Does nothing if it has stopped.
   void stop(Patience patience = usual_patience);
+  // Keeps a warning of the host's in the capture.
+  void warn(const std::string& text);
+  // Tells the user that the host itself cannot go on.
+  void fail(const std::string& reason);
   // Lets go of the plugins' instances.
   void destroy();
 

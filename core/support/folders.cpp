@@ -1,7 +1,11 @@
 #include "core/support/folders.hpp"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -53,6 +57,24 @@ std::vector<std::string> list_folder(const std::string& path) {
 std::string temporary_path() {
   const std::string folder = variable("TMPDIR");
   return absolute_path(folder.empty() ? "/tmp" : folder) + "/tracebay-" + unique_token();
+}
+
+void remove_flat_folder(const char* path) {
+  const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+  if (folder < 0) {
+    return;
+  }
+  alignas(dirent64) std::array<char, 1024> entries{};
+  for (long size = 0;
+       (size = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
+    for (long offset = 0; offset < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + offset);
+      unlinkat(folder, entry->d_name, 0);
+      offset += entry->d_reclen;
+    }
+  }
+  close(folder);
+  rmdir(path);
 }
 
 std::string unique_token() {

@@ -20,6 +20,9 @@ std::vector<std::string> list_folder(const std::string& path);
 // A path in $TMPDIR, or in /tmp, that nobody can foresee. Nothing is created.
 std::string temporary_path();
 
+// Removes a folder and the files in it, with no allocation and no lock.
+void remove_flat_folder(const char* path);
+
 // Twelve random hexadecimal digits, for a name that no other process on any host has.
 std::string unique_token();
 

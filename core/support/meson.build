@@ -17,6 +17,7 @@ support_dep = declare_dependency(
     'log.cpp',
     'process.cpp',
     'rank.cpp',
+    'standby.cpp',
     'text.cpp',
     dependencies: [root_dep, abi_dep, spdlog_dep],
     kwargs: core_kwargs,

@@ -52,6 +52,9 @@ bool start_thread(const char* name, std::function<void()> body) {
     [[maybe_unused]] const ThreadStart* owned_by_thread = start.release();
     ++running_threads;
     pthread_detach(thread);
+    if (const auto observer = after_thread_start.load()) {
+      observer();
+    }
   }
   return started;
 }
@@ -72,7 +75,10 @@ void keep_for_ever(const void* object) {
 
 unsigned thread_count() { return running_threads; }
 
-void forget_threads_after_fork() { running_threads = 0; }
+void forget_threads_after_fork() {
+  running_threads = 0;
+  after_thread_start = nullptr;
+}
 
 bool write_without_signals(int descriptor, std::string_view bytes) {
   sigset_t raised;

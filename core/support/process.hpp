@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cerrno>
 #include <functional>
 #include <string>
@@ -16,6 +17,9 @@ std::string variable(const char* name);
 
 // Runs `body` on a detached thread that takes no signals. False if no thread could be made.
 bool start_thread(const char* name, std::function<void()> body);
+
+// If it is set, it is called after each such start.
+inline constinit std::atomic<void (*)()> after_thread_start{nullptr};
 
 // How many such threads are running.
 unsigned thread_count();

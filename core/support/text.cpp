@@ -81,6 +81,17 @@ std::size_t utf8_length(std::string_view text) {
   return length;
 }
 
+bool is_utf8(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char byte : text) {
+    bits |= static_cast<unsigned char>(byte);
+  }
+  for (std::size_t length = 0; bits >= 0x80 && (length = utf8_length(text)) != 0;) {
+    text.remove_prefix(length);
+  }
+  return bits < 0x80 || text.empty();
+}
+
 std::string valid_utf8(std::string_view text) {
   std::string result;
   result.reserve(text.size());

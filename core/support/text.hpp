@@ -39,6 +39,8 @@ std::optional<Integer> whole_number(std::string_view text) {
 // The length of the valid UTF-8 character that `text` starts with, or 0.
 std::size_t utf8_length(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
 // Replaces each byte that is not UTF-8 with U+FFFD.
 std::string valid_utf8(std::string_view text);
 

@@ -70,6 +70,7 @@ struct Lane {
 struct Notice {
   std::uint32_t source = 0;
   std::string text;
+  bool is_loss = false;  // Something is missing that no count of records covers.
 };
 
 // A part of an input that could not be read.

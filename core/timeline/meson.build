@@ -1,10 +1,12 @@
 timeline_dep = declare_dependency(
   link_with: static_library(
     'timeline',
+    'capture/accounts.cpp',
     'capture/arguments.cpp',
     'capture/capture_timeline.cpp',
     'capture/description.cpp',
     'capture/join.cpp',
+    'capture/launch_count.cpp',
     'capture/layout.cpp',
     'capture/planner.cpp',
     'capture/records.cpp',

@@ -169,11 +169,14 @@ def test_without_a_name_each_run_gets_its_own(tracebay):
 
 
 def test_captures_are_their_owners_alone(tracebay):
-    script = "p.burst(1); os.kill(os.getpid(), 9)"
-    capture = puppet.record(tracebay, script, umask=0, check=-9).capture
-    assert stat.S_IMODE(capture.stat().st_mode) == 0o700
-    modes = {file.suffix: stat.S_IMODE(file.stat().st_mode) for file in capture.iterdir()}
-    assert modes == {".tbcap": 0o600, ".tbpool": 0o600}
+    script = """
+        p.burst(1)
+        for file in sorted(Path(os.environ['TRACEBAY_OUTPUT']).iterdir()):
+            print(file.suffix, oct(file.stat().st_mode & 0o777))
+    """
+    recording = puppet.record(tracebay, script, umask=0)
+    assert stat.S_IMODE(recording.capture.stat().st_mode) == 0o700
+    assert recording.stdout == ".tbcap 0o600\n.tbpool 0o600\n"
 
 
 def test_nothing_recorded_leaves_no_file_and_says_why_per_backend(tracebay):

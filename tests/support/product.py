@@ -17,6 +17,8 @@ PREFIX = BUILD / "install"
 COMMAND = PREFIX / "bin/tracebay"
 LIBRARY = PREFIX / "lib/libtracebay.so"
 PLUGINS = PREFIX / "lib/tracebay/plugins"
+LINK = (f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-ltracebay")
+
 # On a sanitizer build, the runtime that must come first in programs built without it.
 SANITIZER = os.environ.get("TRACEBAY_TEST_SANITIZER", "")
 
@@ -26,6 +28,18 @@ def built(path):
     if not (BUILD / path).exists():
         missing(f"{path} was not built; its dependencies may be missing")
     return BUILD / path
+
+
+def require_mounts(tracebay):
+    if os.geteuid() != 0 or tracebay.execute("unshare", "-m", "true", check=False).returncode:
+        missing("mounting a file system needs root")
+
+
+def compile_program(tracebay, source, *options, name="program.cpp", output="program"):
+    (tracebay.folder / name).write_text(source)
+    compiler = "c++" if name.endswith(".cpp") else "cc"
+    tracebay.execute(compiler, name, "-o", output, f"-I{PREFIX}/include", *options)
+    return tracebay.folder / output
 
 
 def environment(extra=None):

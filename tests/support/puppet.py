@@ -41,7 +41,7 @@ Track = _struct(
 Field = _struct(key=text, type=u16, flags=u16, length=u32)
 Schema = _struct(
     size=u32, kind=u32, shape=u32, place=u32, flow=u32, clock=u32,
-    category=text, fields=c.POINTER(Field), count=size,
+    category=text, fields=c.POINTER(Field), count=size, work=u32, reserved=u32,
 )  # fmt: skip
 Record = _struct(
     schema=u32, name=u32, track=u32, absent=u32,
@@ -131,13 +131,15 @@ class Puppet:
 
     def schema(
         self, category, kind=OTHER, fields=None, *,
-        on_device=False, flow=NO_FLOW, shape=SLICE, clock=REALTIME,
+        on_device=False, flow=NO_FLOW, shape=SLICE, clock=REALTIME, work=None,
     ):  # fmt: skip
-        """`fields` maps each key to a type, or to (type, flags, length)."""
+        """`fields` maps each key to a type, or to (type, flags, length). No `work` gives ABI 1.0."""
         specs = {k: v if isinstance(v, tuple) else (v, 0, 0) for k, v in (fields or {}).items()}
         array = (Field * len(specs))(*(Field(_bytes(k), *v) for k, v in specs.items()))
-        head = (c.sizeof(Schema), kind, shape, on_device, flow, clock, _bytes(category))
-        schema = self.host.declare_schema(self.sink, c.byref(Schema(*head, array, len(array))))
+        length = Schema.work.offset if work is None else c.sizeof(Schema)
+        head = (length, kind, shape, on_device, flow, clock, _bytes(category))
+        declared = Schema(*head, array, len(array), work or 0)
+        schema = self.host.declare_schema(self.sink, c.byref(declared))
         self._fields[schema] = specs
         return schema
 

@@ -10,19 +10,9 @@ import pytest
 from support import puppet
 from support.accounts import numbers
 from support.peers import missing
-from support.product import COMMAND, LIBRARY, PLUGINS, PREFIX, built
+from support.product import COMMAND, LIBRARY, LINK, PLUGINS, PREFIX, built, compile_program
 
 pytestmark = pytest.mark.unsanitized
-
-
-def compile_program(tracebay, source, *options, name="program.cpp"):
-    (tracebay.folder / name).write_text(source)
-    compiler = "c++" if name.endswith(".cpp") else "cc"
-    tracebay.execute(compiler, name, "-o", "program", f"-I{PREFIX}/include", *options)
-    return tracebay.folder / "program"
-
-
-LINK = (f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-ltracebay")
 
 
 def test_nothing_of_ours_is_ever_unloaded(tracebay):
@@ -131,7 +121,7 @@ def test_our_threads_take_no_signals_and_we_install_no_handler(tracebay):
             assert (blocked, caught & ~libc_reserves) == (before[0], before[1] & ~libc_reserves)
     """
     blocked = [int(mask) for mask in puppet.embed(tracebay, script).stdout.split()]
-    assert len(blocked) == 2
+    assert len(blocked) == 3
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD, signal.SIGALRM, signal.SIGPROF):
         assert all(mask >> (number - 1) & 1 for mask in blocked)
 
@@ -237,3 +227,30 @@ def test_no_initialiser_of_ours_runs_at_load(tracebay):
         symbols = tracebay.execute("nm", library).stdout
         assert "tracebay_" in symbols
         assert not re.findall(r"_GLOBAL__sub_I_(?!\w+\.cc$)\S+", symbols, re.MULTILINE), library
+
+
+def test_a_second_copy_of_the_library_joins_the_first(tracebay):
+    shutil.copy(LIBRARY, tracebay.folder / "second.so")
+    script = """
+        second = Api()
+        second.library = c.CDLL('./second.so')
+        assert u32.in_dll(second.library, 'tracebay_recording').value
+        with second.session() as session, second.range('from the second'), api.range('inner'):
+            p.launch(1); p.kernel('k', correlation=1)
+        print(len(api.activities(session)))
+    """
+    recording = puppet.record(tracebay, script)
+    spans = recording.export().slices("gpu_user_annotation")
+    assert sorted(span["name"] for span in spans) == ["from the second", "inner"]
+    assert recording.stdout == "6\n"
+    assert len(list(recording.capture.iterdir())) == 1
+
+
+def test_a_program_reaches_the_recording_through_weak_references(tracebay):
+    source = """
+        #include <tracebay/tracebay.h>
+        #pragma weak tracebay_instant
+        int main(void) { return tracebay_instant ? tracebay_instant("weak", 0, 0) : 0; }
+    """
+    program = compile_program(tracebay, source, "-fPIC", name="program.c")
+    assert len(tracebay.record(program).export().select(name="weak")) == 1

@@ -84,7 +84,8 @@ bool parse(std::optional<std::string_view> text, Json& document) {
 
 std::optional<Schema> parse_schema(const Object& json) {
   Schema schema{json.number("kind"), json.number("shape"), json.number("place"),
-                json.number("flow"), json.number("clock"), json.text("category")};
+                json.number("flow"), json.number("clock"), json.text("category"),
+                json.number("work")};
   for (const Json& item : json.array("fields")) {
     const Object field(item);
     const std::uint32_t slots = std::max(field.number("length"), 1U);
@@ -165,6 +166,7 @@ bool Catalog::read_definition(const Entry& entry) {
     return false;
   }
   const Object json(document);
+  sources[entry.header().source].repaired_texts += json.number("repaired");
   if (entry.type() == EntryType::schema) {
     std::optional<Schema> schema = parse_schema(json);
     if (!schema) {
@@ -190,6 +192,9 @@ bool Catalog::read_note(const Entry& entry) {
   const std::uint32_t revision = entry.as<NoteEntry>()->revision;
   const std::uint16_t source = entry.header().source;
   const std::string type = note.text("type");
+  if (note.number("repaired") != 0 && repaired_notes_.insert(revision).second) {
+    sources[source].repaired_texts += note.number("repaired");
+  }
   if (type == "state") {
     sources[source].state.update(revision,
                                  {note.find_number<std::int32_t>("state"), note.text("reason")});

@@ -39,6 +39,7 @@ struct Schema {
   std::uint32_t flow = 0;
   std::uint32_t clock = 0;
   std::string category;
+  std::uint32_t work = 0;  // 0 in the captures of ABI 1.0.
   std::vector<Field> fields;
   std::uint32_t slot_count = 0;
   bool has_running_total = false;
@@ -91,6 +92,7 @@ struct CatalogSource {
   std::string version;
   Revised<SourceState> state;
   std::map<std::string, std::uint64_t> losses;
+  std::uint64_t repaired_texts = 0;  // In definitions and notes.
 };
 
 struct SessionEnd {
@@ -126,6 +128,7 @@ struct Catalog {
 
 private:
   std::set<std::pair<std::uint16_t, std::string>> known_notices_;
+  std::set<std::uint32_t> repaired_notes_;  // Revisions.
 };
 
 }  // namespace tracebay::capture

@@ -10,6 +10,7 @@
 #include <unordered_set>
 
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 
 namespace tracebay::capture {
 namespace {
@@ -41,6 +42,7 @@ public:
       }
     }
     report_tail();
+    result_.sound_size = offset_;
     return std::move(result_);
   }
 
@@ -117,11 +119,7 @@ private:
   }
 
   void read_pool() {
-    std::string path = file_.path();
-    if (!path.ends_with(file_suffix)) {
-      return;
-    }
-    path.replace(path.size() - file_suffix.size(), file_suffix.size(), pool_suffix);
+    const std::string path = pool_path_of(file_.path());
     try {
       if (access(path.c_str(), F_OK) == 0) {
         read_slots(InputFile(path));
@@ -201,6 +199,12 @@ private:
 ScanResult scan_chunks(const InputFile& file, std::uint64_t offset,
                        const std::function<void(const FoundChunk&)>& visit) {
   return Scanner(file, offset, visit).run();
+}
+
+std::string pool_path_of(std::string_view capture_path) {
+  return capture_path.ends_with(file_suffix)
+             ? concat(capture_path.substr(0, capture_path.size() - file_suffix.size()), pool_suffix)
+             : "";
 }
 
 std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }

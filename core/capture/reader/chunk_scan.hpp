@@ -40,12 +40,16 @@ struct FoundChunk {
 struct ScanResult {
   std::vector<Damage> damage;
   std::vector<PoolLoss> losses;
+  std::uint64_t sound_size = 0;  // Where the file's last sound chunk ends.
 };
 
 // Visits each chunk once: those of the file from `offset` on, then those that only the pool has.
 // The process may still be writing both.
 ScanResult scan_chunks(const InputFile& file, std::uint64_t offset,
                        const std::function<void(const FoundChunk&)>& visit);
+
+// Empty unless the path has a capture file's suffix.
+std::string pool_path_of(std::string_view capture_path);
 
 std::uint64_t checksum(std::string_view bytes);
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/capture/writer/annotation_entry.hpp"
-#include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/process.hpp"
@@ -31,6 +30,7 @@ Chunk* await_parked(Producer& producer, const Intrusion& intrusion,
   Chunk* chunk = producer.take_parked(intrusion);
   while (chunk == Producer::marker() && ChunkPool::Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::microseconds(50));
+    standby::show_life();
     chunk = producer.take_parked(intrusion);
   }
   return chunk;
@@ -62,8 +62,16 @@ bool Capture::start_writer() {
   }
   const std::scoped_lock lock(start_mutex_);
   if (!writing_ && !finished_) {
+    if (!opened_.exchange(true)) {
+      options_.on_open(path());
+      standby_.emplace();
+    }
     // Described only now, since programs set their rank after they have started.
-    Writer::Plan plan{options_.folder, stem_, process_description(options_.sources), started_,
+    Writer::Plan plan{options_.folder,
+                      stem_,
+                      process_description(options_.sources),
+                      started_,
+                      options_.min_free,
                       [this] { reclaim_idle_chunks(); }};
     writing_ = start_thread("tracebay-write", [self = shared_from_this(), plan = std::move(plan)] {
       self->writer_.run(plan);
@@ -120,8 +128,8 @@ bool Capture::refill(Producer& producer, std::uint16_t source, std::size_t size,
     const char* reason = replace_chunk(producer, size);
     if (reason != nullptr) {
       warn_once(reason);
-    } else if (const int error = writer_.failure()) {
-      warn_once("cannot write " + path() + ": " + errno_text(error));
+    } else if (const std::string trouble = warned_ ? "" : writer_.failure(); !trouble.empty()) {
+      warn_once(path() + ": " + trouble);
     }
     return reason;
   });
@@ -254,9 +262,13 @@ void Capture::finish() {
     const std::scoped_lock lock(start_mutex_);
     finished_ = true;
   }
-  if (!writing_) {
-    return;
+  if (writing_) {
+    close_file(all_idle);
   }
+  standby_.reset();
+}
+
+void Capture::close_file(bool all_idle) {
   writer_.set_end(sample_clocks(), !all_idle);
   const bool closed = pool_.close([this](const Chunk& unwritten) {
     writer_.abandon();

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,7 @@
 #include "core/capture/writer/pool_memory.hpp"
 #include "core/capture/writer/producer.hpp"
 #include "core/capture/writer/writer.hpp"
+#include "core/support/standby.hpp"
 
 namespace tracebay::capture {
 
@@ -24,7 +27,10 @@ public:
     std::string folder;  // Absolute.
     std::string name_prefix;
     std::size_t memory_budget;
+    std::optional<std::uint64_t> min_free;
     std::vector<Source> sources;
+    // Told the file's path at the first record, before the file is made.
+    std::function<void(const std::string&)> on_open;
   };
 
   // What threads write to, through an Emission.
@@ -48,6 +54,7 @@ public:
     return definitions_;
   }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] bool is_opened() const { return opened_; }
 
   // A source writes only while its key is set. 0 is no key.
   void set_key(std::uint16_t source, std::uint64_t key) { gates_[source].key = key; }
@@ -99,6 +106,7 @@ private:
   void write_through(Producer& producer) noexcept;
   void reclaim_idle_chunks();
   bool retire_producers();
+  void close_file(bool all_idle);
   void warn_once(const std::string& trouble);
 
   const std::uint64_t serial_;
@@ -115,6 +123,8 @@ private:
 
   std::mutex reclaim_mutex_;
   std::mutex start_mutex_;
+  std::optional<standby::Need> standby_;
+  std::atomic<bool> opened_ = false;
   std::atomic<bool> writing_ = false;
   bool finished_ = false;
   std::atomic<bool> warned_ = false;

@@ -2,12 +2,14 @@
 
 #include <utility>
 
+#include "core/support/standby.hpp"
+
 namespace tracebay::capture {
 
 bool ChunkPool::await_writer(std::unique_lock<std::mutex>& lock,
                              const std::function<bool()>& done) {
   // Counted in short waits, so that a suspended process does not wake up to blame its writer.
-  constexpr auto step = std::chrono::milliseconds(100);
+  constexpr auto step = std::chrono::milliseconds(50);
   ++waiting_;
   auto idle = Clock::duration::zero();
   while (!done() && !stalled_) {
@@ -15,6 +17,7 @@ bool ChunkPool::await_writer(std::unique_lock<std::mutex>& lock,
     woken_ = true;
     writer_wanted_.notify_one();
     writer_advanced_.wait_for(lock, step, [&] { return progress_ != before || stalled_; });
+    standby::show_life();
     idle = progress_ != before ? Clock::duration::zero() : idle + step;
     stalled_ = stalled_ || idle >= patience;
   }

@@ -62,7 +62,7 @@ const Definition* Definitions::add(EntryType type, std::uint16_t source, std::st
 
 const Definition* Definitions::placeholder(std::uint16_t source) {
   const std::scoped_lock lock(mutex_);
-  return intern_locked({EntryType::string, source, "(text not kept)"}, nullptr, 2 * max_bytes);
+  return intern_locked({EntryType::string, source, unkept_text}, nullptr, 2 * max_bytes);
 }
 
 const Definition* Definitions::add_device(std::uint16_t source, std::uint32_t index,

@@ -13,7 +13,27 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json value_of(const tracebay_arg& arg) {
+// Repairs texts for JSON, and adds to the description how many needed it.
+class Texts {
+public:
+  std::string operator()(std::string_view text) {
+    std::string valid = valid_utf8(text);
+    repaired_ += valid != text ? 1 : 0;
+    return valid;
+  }
+
+  std::string finish(Json& description) const {
+    if (repaired_ != 0) {
+      description["repaired"] = repaired_;
+    }
+    return description.dump();
+  }
+
+private:
+  unsigned repaired_ = 0;
+};
+
+Json value_of(const tracebay_arg& arg, Texts& texts) {
   switch (arg.type) {
     case TRACEBAY_TYPE_INT:
       return arg.value.i;
@@ -24,18 +44,18 @@ Json value_of(const tracebay_arg& arg) {
     case TRACEBAY_TYPE_BOOL:
       return arg.value.u != 0;
     default:
-      return valid_utf8(arg.value.text);
+      return texts(arg.value.text);
   }
 }
 
-Json device_object(const tracebay_device& device) {
+Json device_object(const tracebay_device& device, Texts& texts) {
   Json object;
   object["index"] = device.index;
-  object["name"] = valid_utf8(device.name);
-  object["label"] = valid_utf8(device.label);
+  object["name"] = texts(device.name);
+  object["label"] = texts(device.label);
   object["properties"] = Json::object();
   for (const tracebay_arg& property : std::span(device.properties, device.property_count)) {
-    object["properties"][valid_utf8(property.key)] = value_of(property);
+    object["properties"][texts(property.key)] = value_of(property, texts);
   }
   return object;
 }
@@ -68,29 +88,34 @@ std::string process_description(std::span<const Source> sources) {
 }
 
 std::string schema_description(const tracebay_schema& schema) {
+  Texts texts;
   Json object;
   object["kind"] = schema.kind;
   object["shape"] = schema.shape;
   object["place"] = schema.place;
   object["flow"] = schema.flow;
   object["clock"] = schema.clock;
-  object["category"] = valid_utf8(schema.category);
+  object["work"] = schema.work;
+  object["category"] = texts(schema.category);
   object["fields"] = Json::array();
   for (const tracebay_field& field : std::span(schema.fields, schema.field_count)) {
     Json& described = object["fields"].emplace_back();
-    described["key"] = valid_utf8(field.key);
+    described["key"] = texts(field.key);
     described["type"] = field.type;
     described["flags"] = field.flags;
     described["length"] = field.length;
   }
-  return object.dump();
+  return texts.finish(object);
 }
 
 std::string device_description(const tracebay_device& device) {
-  return device_object(device).dump();
+  Texts texts;
+  Json object = device_object(device, texts);
+  return object.dump();  // Its note has the repairs.
 }
 
 std::string track_description(const tracebay_track& track, std::uint32_t device_id) {
+  Texts texts;
   Json object;
   object["device"] = device_id;
   object["stream"] = track.stream;
@@ -99,12 +124,12 @@ std::string track_description(const tracebay_track& track, std::uint32_t device_
   object["spare_tids"] = track.spare_tids;
   object["sort_index"] = track.sort_index;
   if (track.name != nullptr) {
-    object["name"] = valid_utf8(track.name);
+    object["name"] = texts(track.name);
   }
   if (track.lane_name != nullptr) {
-    object["lane_name"] = valid_utf8(track.lane_name);
+    object["lane_name"] = texts(track.lane_name);
   }
-  return object.dump();
+  return texts.finish(object);
 }
 
 std::string clock_description(std::string_view name, std::uint64_t ticks_per_second) {
@@ -128,10 +153,11 @@ std::string notice_note(std::string_view text) {
 }
 
 std::string metadata_note(const tracebay_arg& entry) {
+  Texts texts;
   Json note = note_of("metadata");
-  note["key"] = valid_utf8(entry.key);
-  note["value"] = value_of(entry);
-  return note.dump();
+  note["key"] = texts(entry.key);
+  note["value"] = value_of(entry, texts);
+  return texts.finish(note);
 }
 
 std::string thread_note(std::uint32_t thread, std::string_view name) {
@@ -142,9 +168,10 @@ std::string thread_note(std::uint32_t thread, std::string_view name) {
 }
 
 std::string device_note(const tracebay_device& device) {
-  Json note = device_object(device);
+  Texts texts;
+  Json note = device_object(device, texts);
   note["type"] = "device";
-  return note.dump();
+  return texts.finish(note);
 }
 
 std::string loss_note(std::string_view reason, std::uint64_t count) {

@@ -18,6 +18,7 @@ writer_dep = declare_dependency(
     'chunk_pool.cpp',
     'definitions.cpp',
     'descriptions.cpp',
+    'disk_floor.cpp',
     'host_clock.cpp',
     'intrusion.cpp',
     'ledger.cpp',

@@ -28,10 +28,12 @@ std::size_t PoolMemory::size_with(std::size_t slots) const {
   return first_slot + (slots * slot_size_);
 }
 
-std::span<std::byte> PoolMemory::open(const std::string& path) {
+std::span<std::byte> PoolMemory::open(const std::string& path, const DiskFloor& floor) {
   const std::size_t size = size_with(slot_count_);
   void* memory = nullptr;
-  if (!path.empty() && file_.create(path) == 0 && file_.allocate(size_with(initial_slots)) == 0) {
+  if (!path.empty() && floor.allows(size_with(initial_slots)) && file_.create(path) == 0 &&
+      file_.allocate(size_with(initial_slots)) == 0) {
+    file_.lock();  // Tells others that this process lives.
     memory = file_.map(size);
   }
   file_backed_ = memory != nullptr;
@@ -49,13 +51,15 @@ std::span<std::byte> PoolMemory::open(const std::string& path) {
   return {memory_ + first_slot, initial_slots * slot_size_};
 }
 
-std::span<std::byte> PoolMemory::grow() {
+std::span<std::byte> PoolMemory::grow(const DiskFloor& floor) {
   if (memory_ == nullptr) {
     return {};
   }
-  // Short of space, a smaller pool is better than one that cannot survive a kill.
+  // Short of space, a smaller pool is better than one that cannot survive a kill. It leaves the
+  // capture at least as much as it takes.
   std::size_t slots = slot_count_;
-  while (file_backed_ && slots > initial_slots && file_.allocate(size_with(slots)) != 0) {
+  while (file_backed_ && slots > initial_slots &&
+         (!floor.allows(2 * size_with(slots)) || file_.allocate(size_with(slots)) != 0)) {
     file_.truncate(size_with(initial_slots));
     slots = std::max(initial_slots, slots / 8);
   }

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/capture/format.hpp"
+#include "core/capture/writer/disk_floor.hpp"
 #include "core/capture/writer/private_file.hpp"
 
 namespace tracebay::capture {
@@ -23,11 +24,11 @@ public:
   [[nodiscard]] bool outlives_process() const { return file_backed_; }
 
   // Gives the first few slots. An empty path asks for ordinary memory.
-  std::span<std::byte> open(const std::string& path);
+  std::span<std::byte> open(const std::string& path, const DiskFloor& floor);
 
   // Gives the rest; call it once. Until then a process that leaves through _exit or exec, as pool
   // workers do by the thousand, leaves only a small file behind.
-  std::span<std::byte> grow();
+  std::span<std::byte> grow(const DiskFloor& floor);
 
   [[nodiscard]] std::span<PoolLoss> losses() const;
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -118,6 +119,17 @@ int PrivateFile::truncate(std::uint64_t size) {
   const int error = regain();
   return error != 0 ? error : errno_of(syscall(SYS_ftruncate, descriptor_, size));
 }
+
+std::optional<std::uint64_t> PrivateFile::free_space() const {
+  struct statfs disk{};
+  if (nlink_t links = 0;
+      !holds_file(links) || syscall(SYS_fstatfs, descriptor_, &disk) != 0 || disk.f_blocks == 0) {
+    return std::nullopt;
+  }
+  return disk.f_bavail * static_cast<std::uint64_t>(disk.f_frsize);
+}
+
+void PrivateFile::lock() const { syscall(SYS_flock, descriptor_, LOCK_SH); }
 
 void* PrivateFile::map(std::size_t size) {
   struct statfs file_system{};

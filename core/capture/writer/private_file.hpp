@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -33,6 +34,10 @@ public:
   // Allocates without changing the file's size.
   int reserve(std::uint64_t offset, std::uint64_t size);
   int truncate(std::uint64_t size);
+  // Of the file's disk, for a user without privileges.
+  [[nodiscard]] std::optional<std::uint64_t> free_space() const;
+  // Holds a lock on the file for as long as it is open or mapped.
+  void lock() const;
   // Null where a store into the mapping could raise SIGBUS although the space is allocated.
   void* map(std::size_t size);
 

@@ -17,7 +17,7 @@ std::atomic<Producer*> first_producer{nullptr};
 // that still emit.
 pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 pthread_key_t exit_key;
-bool has_exit_key = false;
+std::atomic<bool> has_exit_key = false;
 
 }  // namespace
 
@@ -54,6 +54,11 @@ void Producer::release(void* /*producer*/) {
     }
   });
   std::exchange(current, nullptr)->adopted = false;
+}
+
+bool Producer::this_thread_is_writing() {
+  const auto* own = static_cast<Producer*>(has_exit_key ? pthread_getspecific(exit_key) : nullptr);
+  return own != nullptr && own->busy;
 }
 
 void Producer::for_each(const std::function<void(Producer&)>& visit) {

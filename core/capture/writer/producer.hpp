@@ -26,7 +26,8 @@ struct alignas(64) Producer {
   static Producer* of_this_thread() noexcept {
     return current != nullptr ? current : adopt_this_thread();
   }
-  static bool this_thread_is_writing() { return current != nullptr && current->busy; }
+  // Never allocates, as a thread's first use of `current` may.
+  static bool this_thread_is_writing();
 
   static void for_each(const std::function<void(Producer&)>& visit);
   static void forget_all_after_fork();

@@ -23,6 +23,8 @@ constexpr std::size_t max_withdrawable_chunks = 64;
 constexpr std::uint64_t min_reserve = std::uint64_t{1} << 20U;
 constexpr std::uint64_t max_reserve = std::uint64_t{16} << 20U;
 
+constexpr int floor_reached = -1;  // In place of an errno.
+
 // Checksums what follows the header's checksum, and adds both to what will be written.
 template <typename Header>
 void seal(Header& header, std::span<const std::byte> body, std::vector<iovec>& parts) {
@@ -44,7 +46,7 @@ void Writer::run(const Plan& plan) {
     const bool busy = !work.chunks.empty() && work.chunks[0]->room() < memory_.slot_size() / 2;
     const bool grows = (work.scarce || busy) && !work.closing && !pool_.stocked();
     if (grows) {
-      pool_.stock(memory_.grow());
+      pool_.stock(memory_.grow(floor_));
     }
     const auto now = ChunkPool::Clock::now();
     const bool due = now >= next_drain;
@@ -54,7 +56,9 @@ void Writer::run(const Plan& plan) {
     if (due || (work.scarce && !grows && work.chunks.empty())) {
       plan.reclaim_idle_chunks();
     }
-    write_entries(ledger_.take_entries(due ? Ledger::Selection::new_notes_and_losses
+    // Below the floor, growing totals would themselves fill the disk. The end has them.
+    write_entries(ledger_.take_entries(due && !below_floor_
+                                           ? Ledger::Selection::new_notes_and_losses
                                            : Ledger::Selection::new_notes));
     if (!work.chunks.empty()) {
       write_chunks(work.chunks);
@@ -83,6 +87,7 @@ void Writer::open(const Plan& plan) {
     open_error_ = file_.create(plan.stem + std::string(file_suffix));
   }
   if (open_error_ == 0) {
+    floor_.min_free = plan.min_free ? *plan.min_free : default_min_free(plan.folder);
     std::vector<iovec> parts;
     seal(header, std::as_bytes(std::span(info)), parts);
     open_error_ = file_.write_at(0, parts);
@@ -92,7 +97,8 @@ void Writer::open(const Plan& plan) {
     file_.remove();
   }
   write_entries(ledger_.take_entries(Ledger::Selection::everything));
-  const auto slots = memory_.open(open_error_ == 0 ? plan.stem + std::string(pool_suffix) : "");
+  const auto slots =
+      memory_.open(open_error_ == 0 ? plan.stem + std::string(pool_suffix) : "", floor_);
   ledger_.mirror_losses(memory_.losses());
   pool_.stock(slots);
 }
@@ -101,16 +107,32 @@ std::string Writer::reason_for(int error) const {
   if (open_error_ != 0) {
     return "the capture file could not be created: " + errno_text(open_error_);
   }
+  if (error == floor_reached) {
+    return "the disk's free space fell to " + std::to_string(floor_.min_free >> 20U) +
+           " MB, which min_free_mb leaves to the job";
+  }
   return error == ENOENT ? "the capture file was deleted"
                          : "the capture file could not be written: " + errno_text(error);
+}
+
+bool Writer::has_room_for(std::span<const Piece> pieces) {
+  std::uint64_t end = size_;
+  for (const Piece& piece : pieces) {
+    end += sizeof piece.header + piece.entries.size();
+  }
+  below_floor_ = end > reserved_ && !floor_.allows(end - std::max(size_, reserved_));
+  failure_ = below_floor_ ? floor_reached : failure_.load();
+  return !below_floor_;
 }
 
 // Writing into allocated space takes the kernel about half the time.
 void Writer::reserve_ahead() {
   if (size_ >= min_reserve && size_ + min_reserve > reserved_ && failure_ == 0) {
     const std::uint64_t ahead = std::min(size_, max_reserve);
-    file_.reserve(size_, ahead);
-    reserved_ = size_ + ahead;
+    if (floor_.allows(ahead)) {
+      file_.reserve(size_, ahead);
+      reserved_ = size_ + ahead;
+    }
   }
 }
 
@@ -146,7 +168,7 @@ void Writer::write_chunks(std::span<const Chunk* const> chunks) {
     pieces.push_back({chunk->header(), chunk->entries()});
   }
   std::uint64_t offset = size_;
-  const int error = append(pieces);
+  const int error = has_room_for(pieces) ? append(pieces) : floor_reached;
   if (error != 0 && chunks.size() > 1) {
     for (const Chunk* const& chunk : chunks) {
       write_chunks({&chunk, 1});  // Some may still fit.

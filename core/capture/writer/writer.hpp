@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "core/capture/writer/chunk_pool.hpp"
@@ -20,6 +21,7 @@ public:
     std::string stem;  // The files' path without a suffix.
     std::string process_description;
     ClockSample started;
+    std::optional<std::uint64_t> min_free;
     std::function<void()> reclaim_idle_chunks;
   };
 
@@ -35,8 +37,8 @@ public:
   // The owner has stopped waiting and has settled the accounts: write no more.
   void abandon() { abandoned_ = true; }
 
-  // The errno of the latest failed write, or 0.
-  [[nodiscard]] int failure() const { return failure_; }
+  // Why the latest write that failed did, or "".
+  [[nodiscard]] std::string failure() const { return failure_ != 0 ? reason_for(failure_) : ""; }
 
 private:
   struct Piece {
@@ -53,6 +55,7 @@ private:
   void write_chunks(std::span<const Chunk* const> chunks);
   bool write_entries(const std::string& entries);
   int append(std::span<Piece> pieces);
+  bool has_room_for(std::span<const Piece> pieces);
   void reserve_ahead();
   void finish();
   [[nodiscard]] std::string reason_for(int error) const;
@@ -62,6 +65,8 @@ private:
   Ledger& ledger_;
 
   PrivateFile file_;
+  DiskFloor floor_{file_};
+  bool below_floor_ = false;
   int open_error_ = 0;
   std::uint64_t size_ = 0;
   std::uint64_t reserved_ = 0;

@@ -26,6 +26,8 @@ Source describe_source(const capture::CaptureFile& file, std::size_t index) {
   return source;
 }
 
+bool has_attached(const Source& source) { return source.state == TRACEBAY_OK; }
+
 }  // namespace
 
 Info describe_capture(const capture::CaptureFile& file,
@@ -53,10 +55,12 @@ Info describe_capture(const capture::CaptureFile& file,
     info.notices.push_back({source, text});
   }
   if (!file.has_end() && !window) {
-    info.notices.push_back({0,
-                            "the capture has no end: its process was killed, left through exec or "
-                            "_exit, or still runs; open ranges and what a vendor still held are "
-                            "missing"});
+    info.notices.push_back(
+        {0,
+         "the capture has no end: its process was killed, left through exec or "
+         "_exit, or still runs; open ranges and what a vendor still held are "
+         "missing",
+         std::ranges::any_of(info.sources.begin() + 1, info.sources.end(), has_attached)});
   }
   if (file.clocks().wall_clock_stepped()) {
     info.notices.push_back({0,

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/timeline/capture/accounts.hpp"
 #include "core/timeline/capture/arguments.hpp"
 #include "core/timeline/capture/join.hpp"
 #include "core/timeline/capture/lanes.hpp"
@@ -42,14 +43,6 @@ struct Change {
   }
 };
 
-struct Tally {
-  std::uint64_t records = 0;
-  std::uint64_t launches = 0;
-  std::uint64_t calls = 0;  // With a correlation.
-  std::uint64_t work = 0;   // Also what is left out.
-  std::map<Fault, std::uint64_t> faults;
-};
-
 bool must_renumber(const capture::CaptureFile& file, bool will_be_merged) {
   int correlating_sources = 0;
   for (const capture::Census& census : file.census()) {
@@ -68,7 +61,8 @@ public:
       : file_(file), options_(options), info_(info), layout_(layout), plan_(plan) {}
 
   void run() {
-    collect();
+    RecordWalk walk(file_, options_.window);
+    collect(walk);
     const bool renumber = must_renumber(file_, options_.will_be_merged);
     sweep_threads(thread_slices_, layout_, join_, work_.empty() ? nullptr : &spans_, plan_);
     thread_slices_ = Sorter<ThreadSlice>();
@@ -85,9 +79,7 @@ public:
     info_.tables = tables_.finish();
     info_.max_correlation = renumber ? last_number : max_correlation_;
     separate_external_ids();
-    for (std::uint32_t source = 0; source < tallies_.size(); ++source) {
-      account_for(source);
-    }
+    accounts_.finish(walk, max_range_ != 0 || max_operator_ != 0, info_);
   }
 
 private:
@@ -97,8 +89,7 @@ private:
     }
   }
 
-  void collect() {
-    RecordWalk walk(file_, options_.window);
+  void collect(RecordWalk& walk) {
     for (std::uint64_t count = 1; const Record* record = walk.next(); ++count) {
       if (record->entry.type() == EntryType::link) {
         add_link(*record);
@@ -115,11 +106,8 @@ private:
   }
 
   void add_record(RecordWalk& walk, const Record& record) {
-    Tally& tally = tallies_[record.source];
-    ++tally.records;
-    tally.work += record.on_device && record.shape == Shape::slice ? 1 : 0;
+    accounts_.add(walk, record);
     if (record.fault != Fault::none) {
-      ++tally.faults[record.fault];
       return;
     }
     if (record.is_row) {
@@ -141,8 +129,6 @@ private:
             record.source, record.kind, record.shape, record.flow == Flow::end}});
     } else if (record.schema != nullptr) {
       const bool launch = record.flow == Flow::start;
-      tally.launches += launch ? 1 : 0;
-      tally.calls += record.correlation != 0 ? 1 : 0;
       add_thread_slice(record, launch ? Role::launch : Role::call, record.correlation);
     } else {
       max_range_ = std::max(max_range_, record.id);
@@ -228,24 +214,6 @@ private:
     info_.max_external_id = std::max(max_operator_, max_range_ + plan_.range_offset);
   }
 
-  void account_for(std::uint32_t index) {
-    const Tally& tally = tallies_[index];
-    Source& source = info_.sources[index];
-    source.written = tally.records;
-    for (const auto& [fault, count] : tally.faults) {
-      source.left_out[std::string(describe(fault))] = count;
-    }
-    if (tally.launches != 0 && tally.work == 0) {
-      info_.notices.push_back({index, "it reported " + std::to_string(tally.launches) +
-                                          " launches but no device work"});
-    }
-    const bool annotated = max_range_ != 0 || max_operator_ != 0;
-    if (annotated && tally.work != 0 && tally.calls == 0 && file_.census()[index].links == 0) {
-      info_.notices.push_back(
-          {index, "it reported no launches, so its device work is not linked to ranges"});
-    }
-  }
-
   const capture::CaptureFile& file_;
   const PlanOptions& options_;
   Info& info_;
@@ -257,7 +225,7 @@ private:
   Sorter<Change> changes_;
   Join join_;
   SpanFinder spans_;
-  std::vector<Tally> tallies_{info_.sources.size()};
+  Accounts accounts_{file_, !file_.has_end() && !options_.window};
   std::uint64_t max_correlation_ = 0;
   std::uint64_t max_range_ = 0;
   std::uint64_t min_operator_ = UINT64_MAX;

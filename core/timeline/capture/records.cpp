@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
+#include <utility>
 
 #include "core/support/text.hpp"
 
@@ -48,15 +50,14 @@ std::string_view describe(Fault fault) {
 }
 
 std::string_view as_utf8(std::string_view text, Batch& batch) {
-  unsigned char bits = 0;
-  for (const char byte : text) {
-    bits |= static_cast<unsigned char>(byte);
-  }
-  return bits < 0x80 ? text : batch.keep(valid_utf8(text));
+  return is_utf8(text) ? text : batch.keep(valid_utf8(text));
 }
 
 RecordWalk::RecordWalk(const capture::CaptureFile& file, const std::optional<SessionWindow>& window)
-    : file_(file), catalog_(file.catalog()), input_(file.path()) {
+    : file_(file),
+      catalog_(file.catalog()),
+      input_(file.path()),
+      repairs_(catalog_.sources.size()) {
   const std::int64_t slack = clock_slack(file);
   const std::int64_t stopped = file.stopped() + (file.has_end() ? 0 : unended_grace);
   recorded_ = {std::max(file.started() - slack - window_slack, -capture::time_limit),
@@ -96,6 +97,7 @@ bool RecordWalk::next_chunk() {
       cursor_ = capture::EntryCursor(file_.read(input_, *chunk_, buffer_));
       strings_.clear();
       repaired_.clear();
+      unkept_ids_.clear();
       return true;
     }
   }
@@ -143,9 +145,34 @@ bool RecordWalk::read(const capture::Entry& entry) {
 }
 
 void RecordWalk::read_string(const capture::Entry& entry) {
-  if (const auto text = entry.text<capture::DefinitionEntry>()) {
-    strings_[entry.as<capture::DefinitionEntry>()->id] = {as_utf8(*text, repaired_)};
+  const auto text = entry.text<capture::DefinitionEntry>();
+  if (!text) {
+    return;
   }
+  const std::uint32_t id = entry.as<capture::DefinitionEntry>()->id;
+  const std::string_view valid = as_utf8(*text, repaired_);
+  strings_[id] = {valid};
+  if (valid.data() != text->data() && !std::exchange(repaired_ids_[id], true)) {
+    ++repairs_[record_.source];
+  }
+  if (valid == capture::unkept_text && std::ranges::count(unkept_ids_, id) == 0 &&
+      unkept_ids_.size() < catalog_.sources.size()) {
+    unkept_ids_.push_back(id);
+  }
+}
+
+bool RecordWalk::uses_unkept_id() const {
+  if (record_.schema == nullptr) {
+    return false;
+  }
+  const auto* entry = record_.entry.as<capture::RecordEntry>();
+  const auto is_unkept = [&](std::uint64_t id) { return std::ranges::count(unkept_ids_, id) != 0; };
+  return is_unkept(entry->name) ||
+         std::ranges::any_of(record_.schema->fields, [&](const capture::Field& field) {
+           const std::span values(reinterpret_cast<const std::uint64_t*>(entry + 1) + field.slot,
+                                  std::max(field.length, 1U));
+           return field.type == TRACEBAY_TYPE_STRING && std::ranges::any_of(values, is_unkept);
+         });
 }
 
 Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
@@ -186,11 +213,14 @@ Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
 
 Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
   capture::AnnotationParts parts(record_.entry);
-  parts.text(entry.name_length);
+  const auto take_text = [&](std::uint64_t length) {
+    repairs_[record_.source] += is_utf8(parts.text(length)) ? 0 : 1;
+  };
+  take_text(entry.name_length);
   for (unsigned index = 0; index < entry.arg_count && parts.intact(); ++index) {
     const capture::AnnotationArg arg = parts.arg();
-    parts.text(arg.key_length);
-    parts.text(arg.type == TRACEBAY_TYPE_STRING ? arg.value : 0);
+    take_text(arg.key_length);
+    take_text(arg.type == TRACEBAY_TYPE_STRING ? arg.value : 0);
   }
   if (!parts.intact()) {
     return Fault::malformed;

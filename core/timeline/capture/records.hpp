@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "core/capture/reader/capture_file.hpp"
 #include "core/timeline/captures.hpp"
@@ -69,6 +70,10 @@ public:
   // A string of the current chunk, as valid UTF-8.
   [[nodiscard]] const std::string_view* string(std::uint64_t id) const;
   Symbol name(Symbols& symbols);
+  // Whether the current record's name or one of its values stands in for a text that found no room.
+  [[nodiscard]] bool has_unkept_text() const { return !unkept_ids_.empty() && uses_unkept_id(); }
+  // How many of a source's strings and annotations' texts so far were not UTF-8.
+  [[nodiscard]] std::uint64_t repaired_texts(std::size_t source) const { return repairs_[source]; }
 
   // A time of the current record's clock.
   [[nodiscard]] std::int64_t to_unix(std::uint64_t time) const {
@@ -93,6 +98,7 @@ private:
   Fault read_annotation(const capture::AnnotationEntry& entry);
   Fault read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end);
   bool in_session();
+  [[nodiscard]] bool uses_unkept_id() const;
 
   const capture::CaptureFile& file_;
   const capture::Catalog& catalog_;
@@ -107,6 +113,9 @@ private:
   capture::EntryCursor cursor_;
   capture::IdMap<String> strings_;
   Batch repaired_;  // Holds the chunk's texts that were not UTF-8.
+  capture::IdMap<bool> repaired_ids_;
+  std::vector<std::uint64_t> repairs_;     // By source.
+  std::vector<std::uint32_t> unkept_ids_;  // Of the current chunk.
   Record record_;
 };
 

@@ -220,7 +220,13 @@ static tracebay_status prepare(void* instance, const tracebay_launcher* launcher
 
 TRACEBAY_EXPORT int acme_hook(void) { return 0; }
 
+static uint32_t ran_unseen(void) { return has("always_suspicious"); }
+
 static const void* get_extension(const char* name) {
+  static const tracebay_stop_extension ending = {.size = sizeof ending, .ran_unseen = ran_unseen};
+  if (strcmp(name, TRACEBAY_EXTENSION_STOP) == 0) {
+    return &ending;
+  }
   static const char* exports[] = {"acme_hook", NULL, NULL};
   static tracebay_launch_extension launch = {
       .size = sizeof launch, .exports = exports, .prepare = prepare};

@@ -21,6 +21,7 @@ FAULTS = [
     ("missing_export", "exports", "declares acme_other_hook"),
     ("probe_starts_thread", "side effects", "started a thread"),
     ("probe_loads_library", "side effects", "libanl.so.1"),
+    ("always_suspicious", "side effects", "ran_unseen suspects a process that has run nothing"),
     ("no_message", "statuses", "probe failed without a message"),
     ("unknown_status", "statuses", "start may not return 7"),
     ("unterminated_text", "statuses", "does not end within its buffer"),

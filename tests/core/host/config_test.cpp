@@ -83,6 +83,8 @@ TEST_CASE("a fault is named, with its place") {
       {R"({"memory_budget_mb": 1.5})", "not 1.5"},
       {R"({"memory_budget_mb": "lots"})", "not \"lots\""},
       {R"({"memory_budget_mb": 1e999})", "overflow"},
+      {R"({"stop_wait_ms": -1})", "stop_wait_ms: expected a whole number from 0 to 600000"},
+      {R"({"min_free_mb": "20G"})", "min_free_mb: expected a whole number"},
       {R"({"backends": "a", "Backends": "b"})", "\"Backends\" is given twice"},
       {"{\n\"activities\": [\"kernel\",]}", "line 2, column 25"},
       {"[1]", "expected a JSON object"},

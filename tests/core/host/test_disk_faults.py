@@ -1,6 +1,6 @@
 """Whatever becomes of the capture, the program finishes, and the loss is counted."""
 
-import os
+import json
 import re
 import resource
 import shutil
@@ -8,8 +8,7 @@ import shutil
 import pytest
 from support import puppet
 from support.accounts import account, numbers
-from support.peers import missing
-from support.product import COMMAND, built, environment
+from support.product import COMMAND, built, environment, require_mounts
 
 COUNT = 50_000
 WORK = f"p.burst({COUNT}); print('done')"
@@ -41,16 +40,38 @@ def test_a_full_disk(tracebay):
     check_partial_loss(recording, "No space left on device")
 
 
-def test_a_real_full_disk(tracebay):
-    if os.geteuid() != 0 or tracebay.execute("unshare", "-m", "true", check=False).returncode:
-        missing("mounting a small file system needs root")
+def on_small_disk(tracebay, size, job, config):
+    """Records a shell script, in which "$@" emits, with a disk of its own as its folder."""
+    require_mounts(tracebay)
     (tracebay.folder / "small").mkdir()
-    script = 'mount -t tmpfs -o size=1500k none small && "$@" && cp -r small/c .'
-    record = (COMMAND, "record", "-o", "small/c", "--backends", "puppet", "--")
-    command = ("unshare", "-m", "sh", "-c", script, "sh", *record, *puppet.program(WORK))
-    result = tracebay.execute(*command, env=puppet.puppet_environment())
+    script = f'mount -t tmpfs -o size={size} none small && cd small && "$@" && cp -r c ..'
+    record = (COMMAND, "record", "-o", "c", "--backends", "puppet", "--config", json.dumps(config))
+    command = ("unshare", "-m", "sh", "-c", script, "sh", *record, "--", "sh", "-c", job, "sh")
+    result = tracebay.execute(*command, *puppet.program(WORK), env=puppet.puppet_environment())
     result.export = lambda: tracebay.export("c")
+    return result
+
+
+def test_a_real_full_disk(tracebay):
+    result = on_small_disk(tracebay, "1500k", '"$@"', {"min_free_mb": 0})
     check_partial_loss(result, "No space left on device")
+
+
+@pytest.mark.parametrize(("config", "kept_kb"), [({}, 2000), ({"min_free_mb": 3}, 3000)])
+def test_the_job_keeps_half_of_its_disk_or_what_it_is_told(tracebay, config, kept_kb):
+    job = f'"$@" && head -c {kept_kb}k /dev/zero > checkpoint'
+    check_partial_loss(on_small_disk(tracebay, "4m", job, config), "min_free_mb leaves to the job")
+
+
+def test_the_floor_is_the_same_for_every_process_of_a_job(tracebay):
+    job = 'for i in 1 2 3 4; do "$@"; done; head -c 1950k /dev/zero > checkpoint'
+    assert on_small_disk(tracebay, "4m", job, {}).stdout == "done\n" * 4
+
+
+def test_a_floor_above_what_is_free_keeps_only_the_count(tracebay):
+    recording = puppet.record(tracebay, WORK, config={"min_free_mb": 1 << 30})
+    assert dropped_on_stderr(recording, "min_free_mb") == COUNT
+    assert account(recording.export())["dropped"] == COUNT
 
 
 @pytest.mark.parametrize("limit", [300_000, 1_000_000])

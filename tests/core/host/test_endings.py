@@ -1,12 +1,15 @@
 """However a process ends or divides, its records are there, once."""
 
+import os
 import random
 import signal
 import struct
+import time
 
 import pytest
 from support import puppet
 from support.accounts import account, numbers
+from support.product import Recording
 
 
 def suffixes(recording):
@@ -67,7 +70,12 @@ def test_what_a_vendor_holds_is_fetched_while_the_program_runs(tracebay):
 
 def check_kill(tracebay, stress, seed):
     moment = int(random.Random(seed).triangular(0, 6000, 0))
-    recording = stress("killed", moment, flags=["--quiet"], check=-signal.SIGKILL)
+    if seed % 2:
+        recording = stress("killed", moment, flags=["--quiet"], check=-signal.SIGKILL)
+    else:  # Without `record` the pool is not folded, and is read as it is.
+        recording = Recording("", "", 0, tracebay.folder / f"unfolded{seed}", tracebay)
+        env = {"TRACEBAY_OUTPUT": recording.capture}
+        stress("killed", moment, recorded=False, env=env, check=-signal.SIGKILL)
     returned = struct.unpack("3Q", (tracebay.folder / "returned").read_bytes())
     trace = recording.export()
     kernels = trace.slices("kernel")
@@ -144,7 +152,43 @@ def test_forking_while_other_threads_emit(stress):
 
 
 def test_a_child_that_leaves_through_exit_leaves_only_a_small_pool(tracebay):
-    script = "os.fork() or api.instant(b'i', None, size(0)) or os._exit(0); os.wait()"
+    script = """
+        os.fork() or api.instant(b'i', None, size(0)) or os._exit(0); os.wait()
+        print(sum(file.stat().st_size for file in Path(os.environ['TRACEBAY_OUTPUT']).iterdir()))
+    """
     recording = puppet.record(tracebay, script)
-    assert sum(file.stat().st_size for file in recording.capture.iterdir()) < 1 << 20
+    assert int(recording.stdout) < 1 << 20
     assert len(recording.export().select(name="i")) == 1
+
+
+def test_record_folds_the_pools_of_dead_processes_into_their_captures(tracebay):
+    def disk_used(ending):
+        recording = puppet.record(tracebay, f"p.burst(100_000); {ending}", check=False)
+        (file,) = recording.capture.iterdir()
+        trace = recording.export()
+        assert numbers(trace.slices("kernel")) == list(range(100_000))
+        assert not trace.json["tracebay"].get("damage")
+        return file.stat().st_blocks
+
+    assert disk_used("os.kill(os.getpid(), 9)") < 1.05 * disk_used("pass")
+
+
+def test_the_pool_of_a_process_that_outlives_record_is_left_alone(tracebay):
+    script = """
+        reader, writer = os.pipe()
+        if os.fork():
+            sys.exit(len(os.read(reader, 1)) - 1)
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        api.instant(b'early', None, size(0))
+        os.write(writer, b'.')
+        open('go').read()
+        api.instant(b'late', None, size(0))
+        os._exit(0)
+    """
+    os.mkfifo(tracebay.folder / "go")
+    recording = puppet.record(tracebay, script)
+    (tracebay.folder / "go").write_text("")
+    assert suffixes(recording) == [".tbcap", ".tbpool"]
+    while not recording.export().select(name="late"):
+        time.sleep(0.05)

@@ -39,7 +39,7 @@ def test_dropping_a_file_installs_a_plugin(tracebay, folder):
     assert plugins["puppet"] == {
         "name": "puppet",
         "version": "1.2.3",
-        "abi_version": "1.0",
+        "abi_version": "1.1",
         "path": str(path),
         "library": "libstrings.so 1.0",
         "available": True,
@@ -53,7 +53,7 @@ def test_the_reason_for_being_unavailable_stays_text(tracebay, folder):
     drop(folder, "plain")
     assert listing(tracebay, folder)[0]["plain"]["reason"] == 'no "odd" device\x1b[31m'
     table = tracebay.run("plugins", env={"TRACEBAY_PLUGIN_PATH": folder}).stdout
-    assert "plain 9.9 (ABI 1.0): unavailable" in table
+    assert "plain 9.9 (ABI 1.1): unavailable" in table
     assert 'no "odd" device\\x1b[31m' in table
     assert "chatter" not in table
 
@@ -65,7 +65,7 @@ def test_a_probe_that_crashes_is_only_unavailable(tracebay, folder):
 
 REASONS = {
     "too_short.so": "its table has 64 bytes",
-    "other_major.so": "built for ABI 2.0, and this host has 1.0",
+    "other_major.so": "built for ABI 2.0, and this host has 1.1",
     "no_entry.so": "does not export tracebay_plugin_entry",
     "declines.so": "declined this host",
     "null_member.so": "member of its table is null",
@@ -103,7 +103,8 @@ def test_bad_files_are_skipped_and_the_rest_carry_on(tracebay, folder):
     assert "plain" in plugins
 
     path = f"{folder}:{built('tests/core/host/puppet')}"
-    recording = puppet.record(tracebay, "p.kernel('k')", env={"TRACEBAY_PLUGIN_PATH": path})
+    env = {"TRACEBAY_PLUGIN_PATH": path}
+    recording = puppet.record(tracebay, "p.kernel('k')", backends="all", env=env)
     assert recording.stderr.count("skipped ") == len(expected)
     assert len(recording.export().slices("kernel")) == 1
 

@@ -24,3 +24,11 @@ foreach name, arguments : {
     name_prefix: '',
   )
 endforeach
+
+shared_module(
+  'unruly',
+  'unruly.c',
+  c_args: '-Wno-unused-parameter',
+  dependencies: abi_dep,
+  name_prefix: '',
+)

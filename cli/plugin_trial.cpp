@@ -1,0 +1,141 @@
+#include "cli/plugin_trial.hpp"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "core/session/session.hpp"
+#include "core/support/error.hpp"
+#include "core/support/text.hpp"
+
+namespace tracebay::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Step {
+  const char* name;
+  std::chrono::seconds patience;
+};
+constexpr Step loading{"while it was loaded", 5s};
+constexpr Step probing{"in its probe", 30s};  // Which may start the vendor's runtime.
+constexpr Step creating{"while it was created", 5s};
+constexpr Step starting{"while it was started", 5s};
+constexpr Step stopping{"while it was stopped", 30s};
+
+// In memory that parent and child share.
+struct Answer {
+  std::atomic<const Step*> step;  // Null once the child is done.
+  std::uint32_t abi_version;
+  tracebay_message name;
+  tracebay_message version;
+  tracebay_message library;
+  tracebay_message obstacle;
+};
+
+void set(tracebay_message& message, const std::string& text) {
+  message = {};
+  text.copy(message.text, sizeof message.text - 1);
+}
+
+void load_and_probe(const std::string& path, Answer& answer) {
+  const loader::Plugin plugin = loader::open_plugin(path);
+  set(answer.name, plugin.name);
+  set(answer.version, plugin.version);
+  answer.abi_version = plugin.table.abi_version;
+  answer.step = &probing;
+  const auto [outcome, library] = plugin.probe(TRACEBAY_PROBE_THOROUGH);
+  set(answer.library, library);
+  set(answer.obstacle, outcome.failed() ? outcome.message : "");
+}
+
+// What it fails at is left to a real session, which has the user's settings and environment.
+void run_session(const std::string& path, Answer& answer) {
+  session::Plan plan;
+  plan.backends.push_back({loader::open_plugin(path), false});
+  answer.step = &creating;
+  const auto session = std::make_shared<session::Session>(
+      plan, session::Session::Output{"/dev/null/nowhere", ""}, session::Reporter());
+  answer.step = &starting;
+  session->start();
+  answer.step = &stopping;
+  session->destroy();
+}
+
+// Gives the child's wait status, or nothing if it hung.
+std::optional<int> await(pid_t child, const Answer& answer) {
+  const Step* step = &loading;
+  auto since = std::chrono::steady_clock::now();
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const auto now = std::chrono::steady_clock::now();
+    if (const Step* latest = answer.step; latest != step && latest != nullptr) {
+      step = latest;
+      since = now;
+    } else if (now - since > step->patience) {
+      kill(child, SIGKILL);
+      waitpid(child, nullptr, 0);
+      return std::nullopt;
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+  return status;
+}
+
+void run_apart(void (*body)(const std::string&, Answer&), const std::string& path, Answer& answer) {
+  answer.step = &loading;
+  const pid_t child = fork();
+  if (child < 0) {
+    throw Error("cannot start a process: " + errno_text(errno));
+  }
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    try {
+      body(path, answer);
+    } catch (const std::exception& error) {
+      set(answer.obstacle, error.what());
+    }
+    answer.step = nullptr;
+    _exit(0);
+  }
+  const std::optional<int> status = await(child, answer);
+  if (const Step* step = answer.step) {
+    const bool crashed = status && WIFSIGNALED(*status);
+    set(answer.obstacle, crashed
+                             ? concat("it crashed ", step->name, ": ", strsignal(WTERMSIG(*status)))
+                             : concat(status ? "it ended the process " : "it hung ", step->name));
+  }
+}
+
+}  // namespace
+
+Trial try_plugin(const std::string& path) {
+  void* shared =
+      mmap(nullptr, sizeof(Answer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) {
+    throw Error("cannot start a process: " + errno_text(errno));
+  }
+  auto& answer = *new (shared) Answer{};
+  run_apart(load_and_probe, path, answer);
+  // Also if it is unavailable, since a session starts it all the same.
+  if (answer.step == nullptr && *answer.name.text != '\0') {
+    run_apart(run_session, path, answer);
+  }
+  using loader::text_of;
+  Trial trial{text_of(answer.name), text_of(answer.version), answer.abi_version,
+              text_of(answer.library), text_of(answer.obstacle)};
+  munmap(shared, sizeof(Answer));
+  return trial;
+}
+
+}  // namespace tracebay::cli

@@ -1,0 +1,11 @@
+// Ends whatever records when the process exits.
+#pragma once
+
+namespace tracebay::api {
+
+// Once, before the first session is created.
+void install_exit_handlers();
+
+void own_exit_after_fork();
+
+}  // namespace tracebay::api
