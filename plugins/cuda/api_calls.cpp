@@ -1,8 +1,8 @@
 #include "api_calls.hpp"
 
 #include <algorithm>
-#include <initializer_list>
-#include <string_view>
+#include <array>
+#include <utility>
 
 namespace tracebay::cuda {
 namespace {
@@ -16,31 +16,79 @@ std::string_view without_release(std::string_view name) {
   return is_release ? name.substr(0, mark) : name;
 }
 
-ApiCall::Role role_of(std::string_view name) {
-  const auto starts_with_one_of = [&](std::initializer_list<std::string_view> starts) {
-    return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
-  };
-  name.remove_prefix(name.starts_with("__") ? 2 : 0);
-  if (!name.starts_with("cu")) {
-    return ApiCall::Role::other;
-  }
-  name.remove_prefix(name.starts_with("cuda") ? 4 : 2);
-  if (starts_with_one_of({"Launch", "GraphLaunch", "Memcpy", "Memset", "MemPrefetch",
-                          "DeviceSynchronize", "CtxSynchronize", "ThreadSynchronize",
-                          "StreamSynchronize", "EventSynchronize", "StreamWait", "CtxWait",
-                          "GreenCtxWait", "WaitExternal"})) {
-    return ApiCall::Role::launches;
-  }
-  // A wait for an event refers to the call that recorded it.
-  return starts_with_one_of({"Malloc", "Free", "HostAlloc", "HostRegister", "HostUnregister",
-                             "MemAlloc", "MemFree", "MemHostAlloc", "MemHostRegister",
-                             "MemHostUnregister", "MemCreate", "MemRelease", "MemMap", "MemUnmap",
-                             "ArrayCreate", "Array3DCreate", "ArrayDestroy", "EventRecord"})
-             ? ApiCall::Role::manages
-             : ApiCall::Role::other;
+using Role = ApiCall::Role;
+
+// The first that a name starts with, after its "cu" or "cuda", decides.
+constexpr auto roles = std::to_array<std::pair<std::string_view, Role>>({
+    {"LaunchHostFunc", Role::orders},
+    {"Launch", Role::launches_kernel},
+    {"GraphLaunch", Role::launches_graph},
+    {"Memcpy", Role::copies},
+    {"Memset", Role::fills},
+    {"DeviceSynchronize", Role::waits},
+    {"CtxSynchronize", Role::waits},
+    {"ExecutionCtxSynchronize", Role::waits},
+    {"ThreadSynchronize", Role::waits},
+    {"StreamSynchronize", Role::waits},
+    {"EventSynchronize", Role::waits},
+    {"MemPrefetch", Role::orders},
+    {"MemDiscardAndPrefetch", Role::orders},
+    {"StreamWait", Role::orders},
+    {"CtxWait", Role::orders},
+    {"GreenCtxWait", Role::orders},
+    {"ExecutionCtxWait", Role::orders},
+    {"WaitExternal", Role::orders},
+    {"Malloc", Role::manages},
+    {"Free", Role::manages},
+    {"HostAlloc", Role::manages},
+    {"HostRegister", Role::manages},
+    {"HostUnregister", Role::manages},
+    {"MemAlloc", Role::manages},
+    {"MemFree", Role::manages},
+    {"MemHostAlloc", Role::manages},
+    {"MemHostRegister", Role::manages},
+    {"MemHostUnregister", Role::manages},
+    {"MemCreate", Role::manages},
+    {"MemRelease", Role::manages},
+    {"MemMap", Role::manages},
+    {"MemUnmap", Role::manages},
+    {"ArrayCreate", Role::manages},
+    {"Array3DCreate", Role::manages},
+    {"ArrayDestroy", Role::manages},
+    {"EventRecord", Role::manages},
+    {"CtxRecordEvent", Role::manages},
+    {"GreenCtxRecordEvent", Role::manages},
+    {"ExecutionCtxRecordEvent", Role::manages},
+    {"CtxSetCurrent", Role::watched},
+    {"CtxPushCurrent", Role::watched},
+    {"CtxCreate", Role::watched},
+    {"EventQuery", Role::watched},
+    {"StreamQuery", Role::watched},
+});
+
+// Frameworks ask about captures all the time, without making any.
+bool concerns_graphs(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return (name.starts_with("Graph") && !name.starts_with("Graphics")) ||
+         ((has("Capture") || has("Recapture")) && !has("CaptureInfo") && !has("CaptureMode"));
 }
 
 }  // namespace
+
+ApiCall classify(std::string_view name) {
+  ApiCall call{std::string(name)};
+  name.remove_prefix(name.starts_with("__") ? 2 : 0);
+  if (name.starts_with("cu")) {
+    name.remove_prefix(name.starts_with("cuda") ? 4 : 2);
+    const auto* known =
+        std::ranges::find_if(roles, [&](const auto& role) { return name.starts_with(role.first); });
+    call.concerns_graphs = concerns_graphs(name);
+    call.role = known != roles.end()   ? known->second
+                : call.concerns_graphs ? Role::watched
+                                       : Role::other;
+  }
+  return call;
+}
 
 std::vector<ApiCall> list_api_calls(const Cupti& cupti, CUpti_CallbackDomain domain) {
   std::vector<ApiCall> calls;
@@ -48,7 +96,7 @@ std::vector<ApiCall> list_api_calls(const Cupti& cupti, CUpti_CallbackDomain dom
     const char* name = nullptr;
     if (cupti.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr) {
       calls.resize(id);
-      calls.push_back({std::string(without_release(name)), role_of(name)});
+      calls.push_back(classify(without_release(name)));
     }
   }
   return calls;

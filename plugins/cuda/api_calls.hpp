@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cupti.hpp"
@@ -12,15 +13,26 @@ namespace tracebay::cuda {
 inline constexpr CUpti_CallbackId callback_id_limit = 4096;
 
 struct ApiCall {
+  // In order: each is treated as those before it, and more.
   enum class Role {
     other,    // Traced only on request.
-    manages,  // Allocates, frees, or marks a stream.
-    launches  // Starts work on the device or waits for it, so an arrow leaves it.
+    watched,  // Shows that its thread uses CUDA.
+    manages,  // Allocates, frees, or marks a stream. Traced by default.
+    orders,   // Holds a stream back, or starts work that has no record. An arrow may leave it.
+    waits,    // Returns once some work has finished.
+    launches_kernel,
+    launches_graph,
+    copies,
+    fills,
   };
 
   std::string name;  // Empty for an unused id.
   Role role = Role::other;
+  bool concerns_graphs = false;
 };
+
+// Of a name without its release, such as "cudaLaunchKernel" or "cuMemAlloc_v2".
+ApiCall classify(std::string_view name);
 
 // By callback id. The names are the loaded CUPTI's, so functions newer than our headers are known.
 std::vector<ApiCall> list_api_calls(const Cupti& cupti, CUpti_CallbackDomain domain);

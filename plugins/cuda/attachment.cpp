@@ -1,45 +1,13 @@
 #include "attachment.hpp"
 
-#include <algorithm>
-#include <array>
-#include <ctime>
-#include <tracebay/sdk/guard.hpp>
+#include <unistd.h>
 
-#include "driver.hpp"
+#include <tracebay/sdk/guard.hpp>
+#include <tracebay/sdk/settling.hpp>
 
 namespace tracebay::cuda {
-namespace {
 
-constexpr std::array<CUpti_CallbackId, 6> capture_begins{
-    CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture,
-    CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_ptsz,
-    CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2,
-    CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz,
-    CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph,
-    CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCaptureToGraph_ptsz};
-constexpr std::array<CUpti_CallbackId, 2> capture_ends{
-    CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz};
-
-bool contains(const auto& ids, CUpti_CallbackId id) {
-  return std::ranges::find(ids, id) != ids.end();
-}
-
-void pause_briefly() {
-  constexpr timespec pause{0, 1'000'000};
-  nanosleep(&pause, nullptr);
-}
-
-}  // namespace
-
-void Attachment::attach() {
-  if (Phase leaving = Phase::leaving; phase_.compare_exchange_strong(leaving, Phase::attached)) {
-    watch_all_driver_calls(false);
-    watch_captures();
-    return;
-  }
-  while (phase_ == Phase::finalising) {
-    pause_briefly();
-  }
+void Attachment::attach(bool from_the_start) {
   const CUptiResult result = cupti_.subscribe(&subscriber_, on_callback, this);
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     throw sdk::Error(TRACEBAY_FAILED,
@@ -48,11 +16,12 @@ void Attachment::attach() {
                      "TEARDOWN_CUPTI=1 is set");
   }
   cupti_.check(result, "attach");
-  open_captures_ = 0;
+  knows_every_caller_ = from_the_start;
   failed_ = false;
   phase_ = Phase::attached;
   cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
-  watch_captures();
+  cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
+                         CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
 }
 
 void Attachment::watch(std::span<const CallRecorder::Function> functions) const {
@@ -61,42 +30,38 @@ void Attachment::watch(std::span<const CallRecorder::Function> functions) const 
   }
 }
 
-void Attachment::watch_captures() {
-  for (const CUpti_CallbackId id : capture_begins) {
-    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+const char* Attachment::hazard_beside(pid_t thread) {
+  if (exiting_ || failed_) {
+    return "CUDA or CUPTI is ending";
   }
-  for (const CUpti_CallbackId id : capture_ends) {
-    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  // Attaching again after finalising can then crash a program that uses graphs.
+  if (cupti_.version < release::cuda_12_6) {
+    return "it is older than CUDA 12.6";
   }
+  const std::vector<pid_t> alive = callers_.alive();
+  if (alive.size() > 1 || (alive.size() == 1 && alive.front() != thread)) {
+    return "another thread uses CUDA";
+  }
+  // A thread that slept through the session may wake up. Only a graph launch would then do harm.
+  if (!knows_every_caller_ && (alive.empty() || saw_graphs_)) {
+    return "CUDA ran before the session, so other threads may use it";
+  }
+  return nullptr;
 }
 
-void Attachment::watch_all_driver_calls(bool on) {
-  cupti_.enable_domain(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API);
+bool Attachment::has_sole_caller() {
+  const std::vector<pid_t> alive = callers_.alive();
+  return !alive.empty() && hazard_beside(alive.front()) == nullptr;
 }
 
-void Attachment::unsubscribe() {
-  if (phase_.exchange(Phase::detached) == Phase::attached) {
-    cupti_.unsubscribe(subscriber_);
-  }
-}
-
-// NVIDIA advises finalising as a CUDA call returns. A busy program soon makes one, and is then
-// not inside another. For an idle program we make the call.
-void Attachment::detach() {
-  // Before CUDA 12.6, attaching again after finalising can crash a program that uses graphs.
-  if (exiting_ || failed_ || cupti_.version < release::cuda_12_6) {
-    return unsubscribe();
-  }
-  cupti_.enable_domain(0, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API);
-  watch_all_driver_calls(true);
-  phase_ = Phase::leaving;
-  pause_briefly();
-  if (phase_ == Phase::leaving) {
-    driver::make_idle_call();
-  }
-  while (phase_ == Phase::finalising) {
-    pause_briefly();
-  }
+void Attachment::finish_at_a_wait(std::uint64_t timeout_ns, const std::function<bool()>& finish) {
+  finish_ = &finish;
+  phase_ = Phase::offered;
+  sdk::poll_for(timeout_ns, [this] { return phase_ == Phase::finished; });
+  sdk::poll_for(UINT64_MAX, [this] {
+    Phase phase = Phase::offered;
+    return phase_.compare_exchange_strong(phase, Phase::attached) || phase == Phase::finished;
+  });
 }
 
 void Attachment::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -104,34 +69,36 @@ void Attachment::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_Call
   auto& attachment = *static_cast<Attachment*>(self);
   if (domain == CUPTI_CB_DOMAIN_STATE) {
     attachment.failed_ = true;
-    return;
-  }
-  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  attachment.calls_.on_call({domain, id}, call);
-  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-    attachment.on_driver_call(id, call);
+  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    attachment.saw_graphs_ = true;
+    CallRecorder::note_graph_node();
+  } else {
+    sdk::guard(nullptr, [&] {
+      attachment.on_call({domain, id}, *static_cast<const CUpti_CallbackData*>(data));
+      return TRACEBAY_OK;
+    });
   }
 }
 
-void Attachment::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    open_captures_ += contains(capture_begins, id) ? 1 : 0;
-    return;
+void Attachment::on_call(CallRecorder::Function function, const CUpti_CallbackData& data) {
+  const ApiCall& call = calls_.describe(function);
+  callers_.add_this_thread();
+  if (call.concerns_graphs) {
+    saw_graphs_.store(true, std::memory_order_relaxed);
   }
-  const bool failed_to_begin =
-      contains(capture_begins, id) && *static_cast<const CUresult*>(call.functionReturnValue) != 0;
-  if (failed_to_begin || contains(capture_ends, id)) {
-    // A capture may have begun before we attached.
-    int open = open_captures_;
-    while (open > 0 && !open_captures_.compare_exchange_weak(open, open - 1)) {
-    }
-  }
-  Phase leaving = Phase::leaving;
-  if (phase_ == leaving && open_captures_ == 0 && !exiting_ &&
-      phase_.compare_exchange_strong(leaving, Phase::finalising)) {
-    cupti_.unsubscribe(subscriber_);
-    cupti_.finalize();
-    phase_ = Phase::detached;
+  calls_.on_call(function, data);
+
+  // A driver call's exit will not do, since a call of the runtime may be around it.
+  Phase offered = Phase::offered;
+  if (phase_ == offered && data.callbackSite == CUPTI_API_EXIT &&
+      function.domain == CUPTI_CB_DOMAIN_RUNTIME_API && call.role == ApiCall::Role::waits &&
+      phase_.compare_exchange_strong(offered, Phase::finishing)) {
+    bool finished = false;
+    sdk::guard(nullptr, [&] {
+      finished = hazard_beside(gettid()) == nullptr && (*finish_)();
+      return TRACEBAY_OK;
+    });
+    phase_ = finished ? Phase::finished : Phase::offered;
   }
 }
 

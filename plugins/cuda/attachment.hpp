@@ -1,10 +1,21 @@
-// Our place as CUPTI's one subscriber, and taking CUPTI out of the process again.
+// Our place as CUPTI's one subscriber, and the moments at which CUPTI can leave the process.
+//
+// Tracing that is only switched off still slows every launch. But cuptiFinalize frees what other
+// threads use: one that is inside a CUDA call, or launches a graph meanwhile, then corrupts the
+// heap or faults on the device. Holding such a thread back in a callback does not save it. So CUPTI
+// is finalised only if one thread alone uses CUDA, and that thread waits for us, or does it itself
+// as a wait of the runtime API returns. The device must be idle too, since cuptiFinalize waits for
+// it.
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
+#include <functional>
 #include <span>
 
 #include "call_recorder.hpp"
+#include "callers.hpp"
 #include "cupti.hpp"
 
 namespace tracebay::cuda {
@@ -14,18 +25,21 @@ class Attachment {
 public:
   Attachment(const Cupti& cupti, CallRecorder& calls) : cupti_(cupti), calls_(calls) {}
 
-  // Throws if CUPTI has another client.
-  void attach();
-
+  // `from_the_start`: the program has made no CUDA call yet. Throws if CUPTI has another client.
+  void attach(bool from_the_start);
   // Sends these functions' callbacks to the recorder, until the attachment ends.
   void watch(std::span<const CallRecorder::Function> functions) const;
 
-  // Disabled tracing still slows every launch, so this finalises CUPTI. If the program is
-  // capturing a graph, that happens when the capture ends.
-  void detach();
+  // Why no other thread can be trusted to stay out of CUDA while `thread` finalises or waits; or
+  // null.
+  const char* hazard_beside(pid_t thread);
+  // Whether one thread alone uses CUDA, and could finalise.
+  bool has_sole_caller();
+  // Has that thread call `finish` as each of its waits returns, until that gives true or the time
+  // is up.
+  void finish_at_a_wait(std::uint64_t timeout_ns, const std::function<bool()>& finish);
 
-  // Gives up the subscription, and leaves CUPTI in the process.
-  void unsubscribe();
+  void unsubscribe() const { cupti_.unsubscribe(subscriber_); }
 
   // From now on CUDA is being torn down, and CUPTI must stay.
   void note_exit() { exiting_ = true; }
@@ -34,19 +48,20 @@ public:
   [[nodiscard]] bool has_failed() const { return failed_; }
 
 private:
-  enum class Phase { detached, attached, leaving, finalising };
+  enum class Phase { attached, offered, finishing, finished };
 
   static void on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data);
-  void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void watch_captures();
-  void watch_all_driver_calls(bool on);
+  void on_call(CallRecorder::Function function, const CUpti_CallbackData& data);
 
   const Cupti& cupti_;
   CallRecorder& calls_;
+  Callers callers_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::atomic<Phase> phase_{Phase::detached};
-  std::atomic<int> open_captures_{0};
+  const std::function<bool()>* finish_ = nullptr;
+  std::atomic<Phase> phase_{Phase::attached};
+  bool knows_every_caller_ = false;
+  std::atomic<bool> saw_graphs_{false};
   std::atomic<bool> exiting_{false};
   std::atomic<bool> failed_{false};
 };

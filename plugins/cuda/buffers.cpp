@@ -1,5 +1,6 @@
 #include "buffers.hpp"
 
+#include <tracebay/sdk/clock.hpp>
 #include <tracebay/sdk/guard.hpp>
 #include <utility>
 
@@ -32,9 +33,30 @@ void Buffers::open(const sdk::Sink& sink, Correlations& correlations) {
   cupti_.check(cupti_.set_buffer_callbacks(lend, take_back), "take our buffers");
 }
 
+void Buffers::end_session_now() {
+  const std::scoped_lock lock(mutex_);
+  decoder_->end_session_at(sdk::now_ns(CLOCK_MONOTONIC_RAW));
+}
+
+void Buffers::await_those_on_loan() {
+  const std::scoped_lock lock(loans_mutex_);
+  awaited_ = loans_;
+}
+
+bool Buffers::awaits_any() {
+  const std::scoped_lock lock(loans_mutex_);
+  return !awaited_.empty();
+}
+
+bool Buffers::has_any_on_loan() {
+  const std::scoped_lock lock(loans_mutex_);
+  return !loans_.empty();
+}
+
 void Buffers::close() {
   count_dropped(nullptr, 0);
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_, loans_mutex_);
+  loans_.clear();  // What is still out has gone to another client.
   decoder_.reset();
   sink_.reset();
 }
@@ -44,6 +66,13 @@ void Buffers::lend(std::uint8_t** buffer, std::size_t* size, std::size_t* max_re
   *buffer = self.pool_.lend();
   *size = *buffer != nullptr ? buffer_size : 0;
   *max_records = 0;
+  sdk::guard(nullptr, [&] {
+    const std::scoped_lock lock(self.loans_mutex_);
+    if (*buffer != nullptr) {
+      self.loans_.insert(*buffer);
+    }
+    return TRACEBAY_OK;
+  });
 }
 
 void Buffers::take_back(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
@@ -52,6 +81,9 @@ void Buffers::take_back(CUcontext context, std::uint32_t stream, std::uint8_t* b
   // It may be one that an earlier client lent.
   if (self.pool_.is_lent(buffer)) {
     self.decode(buffer, used);
+    const std::scoped_lock lock(self.loans_mutex_);
+    self.loans_.erase(buffer);
+    self.awaited_.erase(buffer);
     self.pool_.take_back(buffer);
     ++self.returned_;
   }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <tracebay/sdk/buffer_pool.hpp>
 #include <tracebay/sdk/sink.hpp>
 
@@ -22,7 +23,14 @@ public:
 
   // From now until close, records go to this sink.
   void open(const sdk::Sink& sink, Correlations& correlations);
+  // See Decoder::end_session_at.
+  void end_session_now();
   void close();
+
+  // CUPTI gives a buffer back once all the work in it has finished.
+  void await_those_on_loan();
+  [[nodiscard]] bool awaits_any();
+  [[nodiscard]] bool has_any_on_loan();
 
   // How many buffers have come back so far.
   [[nodiscard]] std::uint64_t returned() const { return returned_; }
@@ -37,6 +45,10 @@ private:
   const Cupti& cupti_;
   sdk::BufferPool pool_;
   std::atomic<std::uint64_t> returned_{0};
+
+  std::mutex loans_mutex_;
+  std::set<const std::uint8_t*> loans_;
+  std::set<const std::uint8_t*> awaited_;
 
   std::mutex mutex_;
   std::optional<sdk::Sink> sink_;

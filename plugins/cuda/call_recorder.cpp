@@ -10,6 +10,7 @@ struct OpenCall {
   std::uint32_t session;
   CallRecorder::Function function;
   std::uint64_t start;
+  bool is_captured;
 };
 
 constinit thread_local OpenCall open_call{};
@@ -25,35 +26,71 @@ CallRecorder::CallRecorder(const Cupti& cupti, Correlations& correlations)
 
 bool CallRecorder::Session::wants(const Api& api, CUpti_CallbackId id) const {
   return sink.wants(api.kind) && id < api.calls.size() && !api.calls[id].name.empty() &&
-         (all_calls || api.calls[id].role != ApiCall::Role::other);
+         (all_calls || api.calls[id].role >= ApiCall::Role::manages);
 }
 
-std::vector<CallRecorder::Function> CallRecorder::open(const sdk::Sink& sink, bool all_calls) {
-  auto* session =
-      new Session{sink, all_calls, latest_ != nullptr ? latest_->number + 1 : 1, latest_};
-  latest_ = session;
+// A graph, a copy or a fill may be empty.
+std::uint32_t CallRecorder::Session::work_after(ApiCall::Role role) const {
+  switch (role) {
+    case ApiCall::Role::launches_kernel:
+      return sink.work_if_wanted(TRACEBAY_KIND_KERNEL);
+    case ApiCall::Role::launches_graph:
+      return sink.work_if_wanted(TRACEBAY_KIND_KERNEL, TRACEBAY_WORK_LIKELY);
+    case ApiCall::Role::copies:
+      return sink.work_if_wanted(TRACEBAY_KIND_COPY, TRACEBAY_WORK_LIKELY);
+    case ApiCall::Role::fills:
+      return sink.work_if_wanted(TRACEBAY_KIND_FILL, TRACEBAY_WORK_LIKELY);
+    default:
+      return TRACEBAY_WORK_OPTIONAL;
+  }
+}
+
+std::vector<CallRecorder::Function> CallRecorder::functions_to_watch(bool all_calls) const {
   std::vector<Function> functions;
-  for (std::size_t index = 0; index < apis_.size(); ++index) {
-    const Api& api = apis_[index];
-    const auto declare = [&](std::uint32_t flow) {
-      return sink.declare_schema(
-          {api.kind, api.category, TRACEBAY_ON_THREAD, TRACEBAY_CLOCK_MONOTONIC_RAW, flow},
-          {sdk::field("error", TRACEBAY_TYPE_INT), sdk::field("cbid", TRACEBAY_TYPE_INT)});
-    };
-    session->schemas[index] = {declare(TRACEBAY_FLOW_NONE), declare(TRACEBAY_FLOW_START)};
+  for (const Api& api : apis_) {
     for (CUpti_CallbackId id = 0; id < api.calls.size(); ++id) {
-      if (session->wants(api, id)) {
+      if (!api.calls[id].name.empty() &&
+          (all_calls || api.calls[id].role != ApiCall::Role::other)) {
         functions.push_back({api.domain, id});
       }
     }
   }
-  session_ = session;
   return functions;
 }
 
+const ApiCall& CallRecorder::describe(Function function) const {
+  const std::vector<ApiCall>& calls = apis_[index_of(function)].calls;
+  return calls[function.id < calls.size() ? function.id : 0];
+}
+
+void CallRecorder::open(const sdk::Sink& sink, bool all_calls) {
+  auto* session =
+      new Session{sink, all_calls, latest_ != nullptr ? latest_->number + 1 : 1, latest_};
+  latest_ = session;
+  for (std::size_t index = 0; index < apis_.size(); ++index) {
+    const auto declare = [&](std::uint32_t flow, std::uint32_t work) {
+      return sink.declare_schema(
+          {apis_[index].kind, apis_[index].category, TRACEBAY_ON_THREAD,
+           TRACEBAY_CLOCK_MONOTONIC_RAW, flow, TRACEBAY_SHAPE_SLICE, work},
+          {sdk::field("error", TRACEBAY_TYPE_INT), sdk::field("cbid", TRACEBAY_TYPE_INT)});
+    };
+    session->schemas[index].call = declare(TRACEBAY_FLOW_NONE, TRACEBAY_WORK_OPTIONAL);
+    for (const std::uint32_t work :
+         {TRACEBAY_WORK_OPTIONAL, TRACEBAY_WORK_EXPECTED, TRACEBAY_WORK_LIKELY}) {
+      session->schemas[index].launch[work] = declare(TRACEBAY_FLOW_START, work);
+    }
+  }
+  session_ = session;
+}
+
+void CallRecorder::note_graph_node() { open_call.is_captured = true; }
+
 void CallRecorder::on_call(Function function, const CUpti_CallbackData& call) {
   const Session* session = session_;
-  const std::size_t index = function.domain == apis_[0].domain ? 0 : 1;
+  if (session != nullptr && call.callbackSite == CUPTI_API_ENTER) {
+    correlations_.note_call(call.correlationId);
+  }
+  const std::size_t index = index_of(function);
   Api& api = apis_[index];
   if (session == nullptr || !session->wants(api, function.id)) {
     return;
@@ -74,12 +111,15 @@ void CallRecorder::on_call(Function function, const CUpti_CallbackData& call) {
 
   // Some of the other functions return no status.
   const ApiCall::Role role = api.calls[function.id].role;
-  const int status = role != ApiCall::Role::other && call.functionReturnValue != nullptr
+  const int status = role >= ApiCall::Role::manages && call.functionReturnValue != nullptr
                          ? *static_cast<const int*>(call.functionReturnValue)
                          : 0;
   const std::array<tracebay_value, 2> values{{{.i = status}, {.i = function.id}}};
   const Schemas& schemas = session->schemas[index];
-  session->sink.emit({.schema = role == ApiCall::Role::launches ? schemas.launch : schemas.call,
+  const std::uint32_t work = status == 0 && !open.is_captured
+                                 ? session->work_after(role)
+                                 : std::uint32_t{TRACEBAY_WORK_OPTIONAL};
+  session->sink.emit({.schema = role >= ApiCall::Role::orders ? schemas.launch[work] : schemas.call,
                       .name = name_of(*session, api, function.id),
                       .absent = status == 0 ? 1U : 0U,
                       .start = open.start,

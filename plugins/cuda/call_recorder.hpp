@@ -26,12 +26,17 @@ public:
 
   CallRecorder(const Cupti& cupti, Correlations& correlations);
 
-  // Returns the functions whose callbacks the session needs.
-  std::vector<Function> open(const sdk::Sink& sink, bool all_calls);
+  // Those whose callbacks a session needs, to record them or to know who uses CUDA.
+  [[nodiscard]] std::vector<Function> functions_to_watch(bool all_calls) const;
+  [[nodiscard]] const ApiCall& describe(Function function) const;
+
+  void open(const sdk::Sink& sink, bool all_calls);
   void close() { session_ = nullptr; }
 
   // From any thread. It takes no lock, except at a function's first call.
   void on_call(Function function, const CUpti_CallbackData& call);
+  // The call that this thread is in is being captured, and so starts no work.
+  static void note_graph_node();
 
 private:
   struct Api {
@@ -44,7 +49,7 @@ private:
   };
   struct Schemas {
     tracebay_id call = 0;
-    tracebay_id launch = 0;
+    std::array<tracebay_id, TRACEBAY_WORK_LIKELY + 1> launch{};  // By TRACEBAY_WORK_*.
   };
   // Small, and never freed: a callback may still be using it.
   struct Session {
@@ -55,8 +60,12 @@ private:
     std::array<Schemas, 2> schemas;
 
     [[nodiscard]] bool wants(const Api& api, CUpti_CallbackId id) const;
+    [[nodiscard]] std::uint32_t work_after(ApiCall::Role role) const;
   };
 
+  [[nodiscard]] std::size_t index_of(Function function) const {
+    return function.domain == apis_[0].domain ? 0 : 1;
+  }
   static tracebay_id name_of(const Session& session, Api& api, CUpti_CallbackId id);
 
   Correlations& correlations_;

@@ -8,7 +8,17 @@ namespace tracebay::cuda {
 
 class Correlations {
 public:
-  void reset() { recent_ = 0; }
+  void reset() { recent_ = latest_call_ = 0; }
+
+  void note_call(std::uint32_t correlation) {
+    const auto wide = static_cast<std::int64_t>(widen(correlation));
+    std::int64_t latest = latest_call_.load(std::memory_order_relaxed);
+    while (wide > latest && !latest_call_.compare_exchange_weak(latest, wide)) {
+    }
+  }
+  [[nodiscard]] std::uint64_t latest_call() const {
+    return static_cast<std::uint64_t>(latest_call_.load());
+  }
 
   // The value nearest to those seen lately. From any thread.
   std::uint64_t widen(std::uint32_t correlation) {
@@ -30,6 +40,7 @@ private:
   static constexpr std::int64_t update_step = 1 << 20;
 
   std::atomic<std::int64_t> recent_{0};
+  std::atomic<std::int64_t> latest_call_{0};
 };
 
 }  // namespace tracebay::cuda

@@ -76,7 +76,6 @@ Cupti Cupti::open() {
   library.require(cupti.subscribe, "cuptiSubscribe");
   library.require(cupti.unsubscribe, "cuptiUnsubscribe");
   library.require(cupti.enable_callback, "cuptiEnableCallback");
-  library.require(cupti.enable_domain, "cuptiEnableDomain");
   library.require(cupti.finalize, "cuptiFinalize");
   library.require(cupti.set_thread_id_type, "cuptiSetThreadIdType");
   library.require(cupti.set_attribute, "cuptiActivitySetAttribute");

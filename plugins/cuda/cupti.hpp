@@ -32,7 +32,6 @@ struct Cupti {
   decltype(cuptiSubscribe)* subscribe = nullptr;
   decltype(cuptiUnsubscribe)* unsubscribe = nullptr;
   decltype(cuptiEnableCallback)* enable_callback = nullptr;
-  decltype(cuptiEnableDomain)* enable_domain = nullptr;
   decltype(cuptiFinalize)* finalize = nullptr;
   decltype(cuptiSetThreadIdType)* set_thread_id_type = nullptr;
   decltype(cuptiActivitySetAttribute)* set_attribute = nullptr;

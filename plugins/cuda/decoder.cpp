@@ -86,21 +86,34 @@ Decoder::Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlation
           {TRACEBAY_KIND_OVERHEAD, "overhead", TRACEBAY_ON_THREAD, TRACEBAY_CLOCK_MONOTONIC_RAW})),
       events_(remembered_events) {}
 
+template <typename Record>
+void Decoder::add_work(const Record& work) {
+  if (ended_at_ == 0) [[likely]] {
+    return add(work);
+  }
+  const bool is_later = correlations_.widen(work.correlationId) > correlations_.latest_call();
+  if (work.end != 0 && (!is_later || work.start < ended_at_)) {
+    add(work);
+  } else if (!is_later) {
+    sink_.report_loss("unfinished at stop");
+  }
+}
+
 void Decoder::decode(const CUpti_Activity& record) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return add(as<KernelRecord>(record));
+      return add_work(as<KernelRecord>(record));
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
       return;  // Enabled only because CUPTI makes no links without them.
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return add(as<CopyRecord>(record));
+      return add_work(as<CopyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return add(as<PeerCopyRecord>(record));
+      return add_work(as<PeerCopyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET:
-      return add(as<FillRecord>(record));
+      return add_work(as<FillRecord>(record));
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      return add(as<SyncRecord>(record));
+      return add_work(as<SyncRecord>(record));
     case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
       return add(as<EventRecord>(record));
     case CUPTI_ACTIVITY_KIND_OVERHEAD:

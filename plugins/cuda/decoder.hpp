@@ -31,6 +31,10 @@ public:
   Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations);
 
   void decode(const CUpti_Activity& record);
+  // From now on, work that a later call launches is no part of the session, and work without times
+  // is unfinished.
+  void end_session_at(std::uint64_t time) { ended_at_ = time; }
+
   // Hands what has been decoded to the host.
   void flush() { batch_.flush(); }
 
@@ -49,6 +53,8 @@ private:
     using is_transparent = void;
   };
 
+  template <typename Record>
+  void add_work(const Record& work);
   void add(const KernelRecord& kernel);
   void add(const CopyRecord& copy);
   void add(const PeerCopyRecord& copy);
@@ -73,6 +79,7 @@ private:
   sdk::RecordBatch batch_;
   Correlations& correlations_;
   bool has_sync_ids_;
+  std::uint64_t ended_at_ = 0;
   tracebay_id kernel_schema_;
   tracebay_id collective_schema_;
   tracebay_id copy_schema_;

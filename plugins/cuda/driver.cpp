@@ -41,15 +41,14 @@ CUresult ask_for_context() {
 
 }  // namespace
 
+bool is_mapped() { return sdk::find_mapped(file_prefix) != nullptr; }
+
 // The second file is the GPU of Windows Subsystem for Linux.
 bool seems_installed() {
-  return sdk::mapped_path(file_prefix) || access("/dev/nvidiactl", F_OK) == 0 ||
-         access("/dev/dxg", F_OK) == 0;
+  return is_mapped() || access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
 bool is_running() { return ask_for_context() == CUDA_SUCCESS; }
-
-void make_idle_call() { ask_for_context(); }
 
 int major_version() {
   decltype(cuDriverGetVersion)* get_version = nullptr;

@@ -3,6 +3,9 @@
 
 namespace tracebay::cuda::driver {
 
+// Allocates nothing.
+bool is_mapped();
+
 // Loads nothing.
 bool seems_installed();
 
@@ -14,8 +17,5 @@ int major_version();
 
 // Initialises the driver, and throws unless it has a device.
 void require_device();
-
-// Makes a driver call that has no effect, for CUPTI to see.
-void make_idle_call();
 
 }  // namespace tracebay::cuda::driver

@@ -27,6 +27,7 @@ if cupti_headers_found
     'attachment.cpp',
     'buffers.cpp',
     'call_recorder.cpp',
+    'callers.cpp',
     'cupti.cpp',
     'decoder.cpp',
     'device.cpp',

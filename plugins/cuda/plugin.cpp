@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/sink.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 #include <utility>
@@ -45,14 +46,19 @@ Settings read_settings(const tracebay_plugin_options& options) {
   Settings settings;
   for (const tracebay_arg& setting : std::span(options.settings, options.setting_count)) {
     const std::string key = setting.key;
-    if (key != "all_api_calls" && key != "sync_events") {
-      throw sdk::Error(TRACEBAY_INVALID_ARGUMENT,
-                       "unknown setting \"" + key + "\"; there are all_api_calls and sync_events");
+    bool* flag = key == "all_api_calls" ? &settings.all_api_calls
+                 : key == "sync_events" ? &settings.sync_events
+                 : key == "finalize"    ? &settings.finalize
+                                        : nullptr;
+    if (flag == nullptr) {
+      throw sdk::Error(
+          TRACEBAY_INVALID_ARGUMENT,
+          "unknown setting \"" + key + "\"; there are all_api_calls, finalize and sync_events");
     }
     if (setting.type != TRACEBAY_TYPE_BOOL) {
       throw sdk::Error(TRACEBAY_INVALID_ARGUMENT, key + " must be true or false");
     }
-    (key == "sync_events" ? settings.sync_events : settings.all_api_calls) = setting.value.u != 0;
+    *flag = setting.value.u != 0;
   }
   return settings;
 }
@@ -92,7 +98,7 @@ public:
       rendezvous()->armed = this;
       return TRACEBAY_ARMED;
     }
-    attach();
+    attach(/*from_the_start=*/false);
     return TRACEBAY_OK;
   }
 
@@ -100,7 +106,7 @@ public:
   void attach_late() {
     tracebay_message failure{};
     const tracebay_status status = sdk::guard(&failure, [this] {
-      attach();
+      attach(/*from_the_start=*/true);
       return TRACEBAY_OK;
     });
     if (status != TRACEBAY_OK) {
@@ -112,6 +118,15 @@ public:
     if (attached_) {
       tracer.load()->flush();
     }
+  }
+
+  static void settle(const tracebay_settle_request& request) { tracer.load()->settle(request); }
+
+  // With our file named in the variable, the driver would have called it.
+  static bool ran_unseen() {
+    const char* path = std::getenv(injection_variable);
+    return (path == nullptr || !std::string_view(path).ends_with("/cuda.so")) &&
+           driver::is_mapped();
   }
 
   void stop() {
@@ -134,12 +149,12 @@ public:
   }
 
 private:
-  void attach() {
+  void attach(bool from_the_start) {
     process_with_cuda = getpid();
     if (tracer == nullptr) {
       tracer = new Tracer;
     }
-    tracer.load()->start(sink_, settings_);
+    tracer.load()->start(sink_, settings_, from_the_start);
     attached_ = true;
     sink_.set_state(TRACEBAY_OK);
     // After the host's handler, which set_state has registered, so that this one runs first.
@@ -201,6 +216,9 @@ const void* get_extension(const char* name) {
   }
   if (wanted == TRACEBAY_EXTENSION_CORRELATION) {
     return &correlation_extension;
+  }
+  if (wanted == TRACEBAY_EXTENSION_STOP) {
+    return &sdk::stop_extension<Backend>;
   }
   return wanted == TRACEBAY_EXTENSION_FORK ? &fork_extension : nullptr;
 }

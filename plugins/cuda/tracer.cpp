@@ -2,6 +2,7 @@
 
 #include <tracebay/sdk/clock.hpp>
 #include <tracebay/sdk/guard.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <utility>
 
 namespace tracebay::cuda {
@@ -12,17 +13,26 @@ Tracer::Tracer()
       attachment_(cupti_, calls_),
       buffers_(cupti_) {}
 
-void Tracer::start(const sdk::Sink& sink, const Settings& settings) {
-  attachment_.attach();
+void Tracer::start(const sdk::Sink& sink, const Settings& settings, bool from_the_start) {
+  attachment_.attach(from_the_start);
   sink_ = sink;
+  never_finalised_because_ = !settings.finalize ? "the setting `finalize` is off"
+                             : !sink.wants(TRACEBAY_KIND_KERNEL)
+                                 ? "without kernels, an idle device cannot be told from a busy one"
+                                 : nullptr;
+  waiting_thread_ = 0;
+  wait_ends_at_ = 0;
+  returned_before_stop_.reset();
+  detached_ = displaced_ = false;
   needs_links_ = !sink.wants(TRACEBAY_KIND_RUNTIME) || !sink.wants(TRACEBAY_KIND_DRIVER);
   links_enabled_.emplace();
   try {
     configure();
     correlations_.reset();
     buffers_.open(sink, correlations_);
-    attachment_.watch(calls_.open(sink, settings.all_api_calls));
+    attachment_.watch(calls_.functions_to_watch(settings.all_api_calls));
     enable_activities(settings);
+    calls_.open(sink, settings.all_api_calls);  // Last, so that each launch gets its work.
   } catch (...) {
     // This may be inside cuInit, where CUPTI cannot be finalised.
     disable_activities();
@@ -131,6 +141,44 @@ void Tracer::flush() const {
   cupti_.check(cupti_.flush_all(0), "flush");
 }
 
+// It asks CUPTI, not the driver: waiting for a context would break a graph capture, and has no
+// time limit.
+void Tracer::settle(const tracebay_settle_request& request) {
+  wait_ends_at_ = sdk::now_ns(CLOCK_MONOTONIC) + request.timeout_ns;
+  if (sdk::is_for_stop(request)) {
+    returned_before_stop_ = buffers_.returned();
+    calls_.close();
+    buffers_.end_session_now();
+    waiting_thread_ = static_cast<pid_t>(request.waiting_thread);
+  }
+  buffers_.await_those_on_loan();
+  if (waiting_thread_ != 0 && never_finalised_because_ == nullptr &&
+      attachment_.hazard_beside(waiting_thread_) != nullptr && attachment_.has_sole_caller()) {
+    constexpr std::uint64_t most_ns = 1'000'000'000;
+    attachment_.finish_at_a_wait(std::min(request.timeout_ns, most_ns), [this] {
+      if (is_device_idle()) {
+        detach(/*finalising=*/true);
+      }
+      return detached_;
+    });
+  }
+  if (!detached_) {
+    await_buffers();
+  }
+}
+
+void Tracer::await_buffers() {
+  const std::uint64_t now = sdk::now_ns(CLOCK_MONOTONIC);
+  sdk::poll_for(std::max(wait_ends_at_, now) - now, [this] {
+    return attachment_.has_failed() || cupti_.flush_all(0) != CUPTI_SUCCESS ||
+           !buffers_.awaits_any();
+  });
+}
+
+bool Tracer::is_device_idle() {
+  return cupti_.flush_all(0) == CUPTI_SUCCESS && !buffers_.has_any_on_loan();
+}
+
 void Tracer::disable_activities() {
   calls_.close();
   for (const CUpti_ActivityKind kind : std::exchange(enabled_, {})) {
@@ -154,24 +202,54 @@ bool Tracer::is_displaced() {
     return cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS &&
            buffers_.returned() == returned;
   };
-  return flush_returns_nothing() &&
+  return returned == returned_before_stop_.value_or(returned) && flush_returns_nothing() &&
          cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE) == CUPTI_SUCCESS &&
          flush_returns_nothing();
 }
 
-void Tracer::stop() {
-  if (!attachment_.has_failed() && is_displaced()) {
+void Tracer::detach(bool finalising) {
+  detached_ = true;
+  displaced_ = !attachment_.has_failed() && is_displaced();
+  if (displaced_) {
     // What is enabled is now the other client's.
     enabled_.clear();
     calls_.close();
     buffers_.close();
-    attachment_.unsubscribe();
+  } else {
+    disable_activities();
+    // Other threads have launched more meanwhile, and a forced flush would catch that half written.
+    buffers_.await_those_on_loan();
+    await_buffers();
+    release_cupti();
+  }
+  attachment_.unsubscribe();
+  if (finalising && !displaced_) {
+    cupti_.finalize();
+  }
+}
+
+const char* Tracer::why_cupti_stays() {
+  if (never_finalised_because_ != nullptr) {
+    return never_finalised_because_;
+  }
+  if (const char* hazard = attachment_.hazard_beside(waiting_thread_)) {
+    return hazard;
+  }
+  return is_device_idle() ? nullptr : "the device is still at work";
+}
+
+void Tracer::stop() {
+  if (!detached_) {
+    const char* reason = waiting_thread_ != 0 ? why_cupti_stays() : "the process is exiting";
+    if (reason != nullptr) {
+      sink_->info(std::string("CUPTI is switched off, but stays in the process: ") + reason);
+    }
+    detach(reason == nullptr);
+  }
+  if (displaced_) {
     throw sdk::Error(TRACEBAY_FAILED,
                      "another CUPTI client took over during the session, so records are missing");
   }
-  disable_activities();
-  release_cupti();
-  attachment_.detach();
   require_working_cupti();
 }
 

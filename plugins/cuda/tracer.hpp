@@ -15,10 +15,11 @@
 
 namespace tracebay::cuda {
 
-// Each makes CUPTI look at every API call, which slows each launch.
 struct Settings {
+  // These two make CUPTI look at every API call, which slows each launch.
   bool all_api_calls = false;
   bool sync_events = false;
+  bool finalize = true;
 };
 
 // One for the process, made when CUDA is first seen running, and never destroyed.
@@ -27,8 +28,9 @@ public:
   Tracer();
 
   // One at a time. After a failure of start, nothing is left to stop.
-  void start(const sdk::Sink& sink, const Settings& settings);
+  void start(const sdk::Sink& sink, const Settings& settings, bool from_the_start);
   void flush() const;
+  void settle(const tracebay_settle_request& request);
   void stop();
 
   // From any thread, between start and stop.
@@ -46,7 +48,11 @@ private:
   void disable_activities();
   void release_cupti();
   void require_working_cupti() const;
+  void await_buffers();
   bool is_displaced();
+  bool is_device_idle();
+  const char* why_cupti_stays();
+  void detach(bool finalising);
 
   Cupti cupti_;
   Correlations correlations_;
@@ -56,6 +62,12 @@ private:
 
   std::optional<sdk::Sink> sink_;
   std::vector<CUpti_ActivityKind> enabled_;
+  const char* never_finalised_because_ = nullptr;
+  pid_t waiting_thread_ = 0;  // It is in the session's stop, and so not in CUDA.
+  std::uint64_t wait_ends_at_ = 0;
+  std::optional<std::uint64_t> returned_before_stop_;
+  bool detached_ = false;
+  bool displaced_ = false;
   bool needs_links_ = false;
   std::optional<std::once_flag> links_enabled_;
 };

@@ -1,4 +1,15 @@
 if cupti_headers_found
+  test(
+    'cuda',
+    executable(
+      'cuda_test',
+      'api_calls_test.cpp',
+      '../../../plugins/cuda/api_calls.cpp',
+      dependencies: [catch_dep, cupti_headers_dep],
+      kwargs: unit_test_kwargs,
+    ),
+  )
+
   # The stand-in leaves to the real library what that can do without a GPU.
   real_cupti = ''
   foreach root : cupti_roots

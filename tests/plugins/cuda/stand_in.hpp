@@ -3,18 +3,27 @@
 
 #include <cupti.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
 extern "C" {
 
 // The driver reports each of its calls here, if it is set.
-extern void (*stand_in_call_observer)(CUpti_CallbackId id, CUpti_ApiCallbackSite site);
+extern std::atomic<void (*)(CUpti_CallbackId, CUpti_ApiCallbackSite)> stand_in_call_observer;
 
 // Tells the subscriber, if it has asked for this function.
 void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           CUpti_ApiCallbackSite site, std::uint32_t correlation, int result);
 // Appends a record if its kind is enabled.
 void stand_in_add_record(const void* record, std::size_t size);
+// Likewise, for a kernel that ends after this long. Until then its buffer is held.
+void stand_in_add_running(const void* kernel, std::size_t size, std::uint64_t duration_ns);
+
+void stand_in_await_device();
+
+// A launch has gone into a graph that is being captured.
+void stand_in_report_graph_node();
+
 std::uint64_t stand_in_now();
 }

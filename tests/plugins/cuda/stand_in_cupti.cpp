@@ -1,12 +1,20 @@
 // Stands in for CUPTI, which cannot trace without a GPU. The real library still steps through the
 // buffers and names the API functions, so records must have their real sizes.
+//
+// It aborts where cuptiFinalize harms a program on an H100: see require_safe_moment.
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <set>
+#include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -14,16 +22,25 @@
 
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+struct Running {
+  CUpti_ActivityKernel9* record;
+  std::uint64_t start;
+  std::uint64_t end;
+  Clock::time_point due;
+};
+
 struct Buffer {
   std::uint8_t* bytes = nullptr;
   std::size_t size = 0;
   std::size_t used = 0;
+  std::vector<Running> running;
 };
 
 struct State {
   CUpti_CallbackFunc callback = nullptr;
   void* context = nullptr;
-  std::set<CUpti_CallbackDomain> domains;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> functions;
   std::set<CUpti_ActivityKind> kinds;
   CUpti_TimestampCallbackFunc clock = nullptr;
@@ -38,6 +55,11 @@ struct State {
 auto& mutex = *new std::recursive_mutex;
 State& state = *new State;
 int finalisations = 0;
+Clock::time_point device_busy_until;
+std::atomic<int> calls_in_progress{0};
+std::atomic<bool> finalising{false};
+thread_local int own_calls_in_progress = 0;
+thread_local bool is_leaving_runtime_wait = false;
 thread_local std::map<CUpti_ExternalCorrelationKind, std::vector<std::uint64_t>> external_ids;
 
 template <typename Change>
@@ -63,17 +85,50 @@ void observe_call(CUpti_CallbackId id, CUpti_ApiCallbackSite site) {
   stand_in_report_call(CUPTI_CB_DOMAIN_DRIVER_API, id, site, 0, 0);
 }
 
-void deliver() {
-  for (const Buffer& buffer : std::exchange(state.buffers, {})) {
-    state.complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
+void deliver(bool forced) {
+  std::erase_if(state.buffers, [&](Buffer& buffer) {
+    std::erase_if(buffer.running, [](const Running& kernel) {
+      const bool has_ended = Clock::now() >= kernel.due;
+      if (has_ended) {
+        kernel.record->start = kernel.start;
+        kernel.record->end = kernel.end;
+      }
+      return has_ended;
+    });
+    const bool is_due = forced || (buffer.running.empty() && !state.holds_buffers);
+    if (is_due) {
+      state.complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
+    }
+    return is_due;
+  });
+}
+
+void require(bool condition, const char* fault) {
+  if (!condition) {
+    std::fprintf(stderr, "stand-in CUPTI: %s\n", fault);
+    std::abort();
   }
+}
+
+// The real one frees what threads inside a call still use, and waits for the device without limit.
+void require_safe_moment() {
+  require(calls_in_progress == own_calls_in_progress,
+          "finalised while another thread is in a call");
+  require(own_calls_in_progress == 0 || (own_calls_in_progress == 1 && is_leaving_runtime_wait),
+          "finalised inside a call");
+  const std::scoped_lock lock(mutex);
+  require(Clock::now() >= device_busy_until, "finalised while the device is at work");
+}
+
+bool is_named(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view part) {
+  const char* name = "";
+  cuptiGetCallbackName(domain, id, &name);
+  return std::string_view(name).find(part) != std::string_view::npos;
 }
 
 void append(const void* record, std::size_t size) {
   if (state.buffers.empty() || state.buffers.back().used + size > state.buffers.back().size) {
-    if (!state.holds_buffers) {
-      deliver();
-    }
+    deliver(false);
     Buffer fresh;
     std::size_t max_records = 0;
     state.request(&fresh.bytes, &fresh.size, &max_records);
@@ -113,8 +168,16 @@ extern "C" {
 
 void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           CUpti_ApiCallbackSite site, std::uint32_t correlation, int result) {
+  if (site == CUPTI_API_ENTER) {
+    ++own_calls_in_progress;
+    ++calls_in_progress;
+    require(!finalising || !is_named(domain, id, "GraphLaunch"),
+            "a graph was launched while finalising");
+  }
+  is_leaving_runtime_wait = site == CUPTI_API_EXIT && domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
+                            is_named(domain, id, "Synchronize");
   std::unique_lock lock(mutex);
-  const bool is_wanted = state.domains.contains(domain) || state.functions.contains({domain, id});
+  const bool is_wanted = state.functions.contains({domain, id});
   const auto [callback, context] = std::pair(state.callback, state.context);
   lock.unlock();
   const CUpti_CallbackData data{
@@ -122,6 +185,42 @@ void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   if (callback != nullptr && is_wanted) {
     callback(context, domain, id, &data);
   }
+  if (site == CUPTI_API_EXIT) {
+    --own_calls_in_progress;
+    --calls_in_progress;
+  }
+}
+
+void stand_in_report_graph_node() {
+  std::unique_lock lock(mutex);
+  constexpr CUpti_CallbackId created = CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED;
+  const bool is_wanted = state.functions.contains({CUPTI_CB_DOMAIN_RESOURCE, created});
+  const auto [callback, context] = std::pair(state.callback, state.context);
+  lock.unlock();
+  if (const CUpti_ResourceData data{}; is_wanted) {
+    callback(context, CUPTI_CB_DOMAIN_RESOURCE, created, &data);
+  }
+}
+
+void stand_in_add_running(const void* kernel, std::size_t size, std::uint64_t duration_ns) {
+  const std::scoped_lock lock(mutex);
+  const auto now = Clock::now();
+  device_busy_until = std::max(device_busy_until, now) + std::chrono::nanoseconds(duration_ns);
+  if (state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
+    append(kernel, size);
+    Buffer& buffer = state.buffers.back();
+    const std::uint64_t end = state.clock() + (device_busy_until - now).count();
+    buffer.running.push_back(
+        {reinterpret_cast<CUpti_ActivityKernel9*>(buffer.bytes + buffer.used - size),
+         end - duration_ns, end, device_busy_until});
+  }
+}
+
+void stand_in_await_device() {
+  std::unique_lock lock(mutex);
+  const Clock::time_point idle_at = device_busy_until;
+  lock.unlock();
+  std::this_thread::sleep_until(idle_at);
 }
 
 void stand_in_add_record(const void* record, std::size_t size) {
@@ -206,7 +305,6 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc ca
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
   return locked([] {
     state.callback = nullptr;
-    state.domains.clear();
     state.functions.clear();
   });
 }
@@ -216,15 +314,11 @@ CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle /*handl
   return turn(on != 0, state.functions, {domain, id});
 }
 
-CUptiResult cuptiEnableDomain(std::uint32_t on, CUpti_SubscriberHandle /*handle*/,
-                              CUpti_CallbackDomain domain) {
-  return locked([&] {
-    turn(on != 0, state.domains, domain);
-    std::erase_if(state.functions, [&](const auto& function) { return function.first == domain; });
-  });
-}
-
 CUptiResult cuptiFinalize() {
+  finalising = true;
+  require_safe_moment();
+  std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  finalising = false;
   return locked([] {
     state = {};
     ++finalisations;
@@ -276,11 +370,7 @@ CUptiResult cuptiActivityEnableCudaEventDeviceTimestamps(std::uint8_t /*on*/) {
 CUptiResult cuptiActivityFlushPeriod(std::uint32_t /*milliseconds*/) { return CUPTI_SUCCESS; }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
-  return locked([&] {
-    if (!state.holds_buffers || flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
-      deliver();
-    }
-  });
+  return locked([&] { deliver(flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); });
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32_t /*stream*/,

@@ -11,16 +11,16 @@ namespace {
 std::atomic<bool> initialised{false};
 
 CUresult observed(CUpti_CallbackId id) {
-  if (stand_in_call_observer != nullptr) {
-    stand_in_call_observer(id, CUPTI_API_ENTER);
-    stand_in_call_observer(id, CUPTI_API_EXIT);
+  if (const auto observer = stand_in_call_observer.load()) {
+    observer(id, CUPTI_API_ENTER);
+    observer(id, CUPTI_API_EXIT);
   }
   return initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 }  // namespace
 
-void (*stand_in_call_observer)(CUpti_CallbackId, CUpti_ApiCallbackSite) = nullptr;
+std::atomic<void (*)(CUpti_CallbackId, CUpti_ApiCallbackSite)> stand_in_call_observer{nullptr};
 
 CUresult cuInit(unsigned int /*flags*/) {
   if (std::getenv("STAND_IN_NO_DEVICE") != nullptr) {

@@ -7,16 +7,9 @@ from collections import Counter
 import pytest
 from support.accounts import account
 from support.backends import listed
-from support.framework import Framework
 from support.product import built
 
 SYNC_EVENTS = {"cuda": {"sync_events": True}}
-
-
-@pytest.fixture
-def framework(tracebay):
-    workload = built("tests/plugins/cuda/libcuda_workload.so")
-    return Framework(tracebay, "cuda", f"gpu = ctypes.CDLL({str(workload)!r})")
 
 
 def names(trace, category):
@@ -130,7 +123,8 @@ def test_kernels_are_linked_to_operators_and_ranges(framework, config):
 
 
 def test_unknown_and_unfinished_records_are_counted(framework):
-    trace = framework.record("gpu.odd_records(); gpu.launch_kernels(1)").export()
+    script = "gpu.odd_records(); gpu.cuptiActivityFlushAll(0); gpu.launch_kernels(1)"
+    trace = framework.record(script).export()
 
     assert names(trace, "kernel") == ["tiny"]
     assert account(trace, "cuda")["dropped_by_reason"] == {"unknown kind of CUPTI record": 1}
@@ -163,46 +157,6 @@ def test_correlation_ids_stay_apart_when_cuptis_wrap(framework):
     expected = [1 + step * 2**30 for step in range(5)]
     for category in ("kernel", "cuda_runtime"):
         assert [event["args"]["correlation"] for event in trace.slices(category)] == expected
-
-
-@pytest.mark.parametrize("before", ["", "gpu.launch_kernels(1)"])
-def test_cupti_is_detached_after_each_session_and_the_next_works(framework, before):
-    result = framework.embed(f"""
-        {before}
-        for count in (3, 4):
-            with api.session() as session:
-                gpu.launch_kernels(count)
-                assert gpu.stand_in_hooks() > 0
-            gpu.launch_kernels(1)
-            print(kernels(session), gpu.stand_in_hooks(), gpu.stand_in_finalisations())
-    """)
-
-    assert (result.stdout, result.stderr) == ("3 0 1\n4 0 2\n", "")
-
-
-def test_detaching_waits_for_the_end_of_a_graph_capture(framework):
-    result = framework.embed("""
-        with api.session():
-            gpu.launch_kernels(1)
-            gpu.cuStreamBeginCapture_v2(None, 0)
-        print(gpu.stand_in_finalisations())
-        with api.session() as session:
-            gpu.launch_kernels(2)
-        print(kernels(session), gpu.stand_in_finalisations())
-        gpu.cuStreamEndCapture(None, None)
-        print(gpu.stand_in_hooks(), gpu.stand_in_finalisations())
-    """)
-
-    assert result.stdout == "0\n2 0\n0 1\n"
-
-
-def test_a_cupti_that_cannot_attach_twice_is_only_switched_off(framework):
-    script = """
-        with api.session() as session:
-            gpu.launch_kernels(2)
-        print(kernels(session), gpu.stand_in_hooks(), gpu.stand_in_finalisations())
-    """
-    assert framework.embed(script, STAND_IN_CUPTI_VERSION=23).stdout == "2 0 0\n"
 
 
 @pytest.mark.parametrize(

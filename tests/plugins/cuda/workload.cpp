@@ -73,6 +73,22 @@ Kernel kernel(const char* name, std::uint32_t correlation) {
 
 std::uint32_t launch() { return call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000); }
 
+// `body` runs inside the runtime's call, and the driver's inside that.
+template <typename Body>
+void call_through_driver(CUpti_CallbackId runtime, CUpti_CallbackId driver, Body body) {
+  const std::uint32_t correlation = ++last_correlation;
+  stand_in_report_call(CUPTI_CB_DOMAIN_RUNTIME_API, runtime, CUPTI_API_ENTER, correlation, 0);
+  stand_in_report_call(CUPTI_CB_DOMAIN_DRIVER_API, driver, CUPTI_API_ENTER, correlation, 0);
+  body(correlation);
+  stand_in_report_call(CUPTI_CB_DOMAIN_DRIVER_API, driver, CUPTI_API_EXIT, correlation, 0);
+  stand_in_report_call(CUPTI_CB_DOMAIN_RUNTIME_API, runtime, CUPTI_API_EXIT, correlation, 0);
+}
+
+void start_kernel(std::uint32_t correlation, std::uint64_t microseconds) {
+  const Kernel record = kernel("slow", correlation);
+  stand_in_add_running(&record, sizeof record, microseconds * 1000);
+}
+
 void kernels() {
   call(CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020);
   run(kernel("_Z4gemmIfEvPT_i", launch()));
@@ -157,6 +173,43 @@ void launch_kernels(int count) {
   for (int index = 0; index < count; ++index) {
     run(kernel("tiny", launch()));
   }
+}
+
+// Returns while they run.
+void start_kernels(int count, int microseconds) {
+  launch_kernels(0);
+  for (int index = 0; index < count; ++index) {
+    call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
+                        CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+                        [&](std::uint32_t id) { start_kernel(id, microseconds); });
+  }
+}
+
+void start_graph(int nodes, int microseconds) {
+  launch_kernels(0);
+  call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
+                      CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, [&](std::uint32_t id) {
+                        for (int node = 0; node < nodes; ++node) {
+                          start_kernel(id, microseconds);
+                        }
+                      });
+}
+
+void capture_kernel() {
+  launch_kernels(0);
+  call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
+                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+                      [](std::uint32_t) { stand_in_report_graph_node(); });
+}
+
+void synchronize() {
+  call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020,
+                      CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize,
+                      [](std::uint32_t) { stand_in_await_device(); });
+}
+
+void fail_to_launch() {
+  call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, CUPTI_CB_DOMAIN_RUNTIME_API, 9);
 }
 
 void one_of_each() {

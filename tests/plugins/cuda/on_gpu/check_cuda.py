@@ -1,22 +1,15 @@
 """The CUDA backend on a real GPU. These need PyTorch with CUDA, so they run only when named:
 
-python3 -m pytest -n 8 tests/plugins/cuda/on_gpu/check_cuda.py
+python3 -m pytest -n 8 tests/plugins/cuda/on_gpu/check_*.py
 """
 
 import json
 from collections import Counter
-from pathlib import Path
 
 import pytest
-from support.framework import Framework
 from support.product import Trace
 
 SYNC_EVENTS = {"cuda": {"sync_events": True}}
-
-
-@pytest.fixture
-def framework(tracebay):
-    return Framework(tracebay, "cuda", modules=[Path(__file__).parent])
 
 
 def tally(trace, category, *keys):
