@@ -59,7 +59,7 @@ shared_module(
   'shim/lookup.c',
   'shim/plugin.c',
   c_args: ['-DAIE_BACKEND_PATH="aie/backend.so"', '-fasynchronous-unwind-tables'],
-  dependencies: aie_includes_dep,
+  dependencies: [aie_includes_dep, any_libc_dep],
   kwargs: plugin_kwargs + {'gnu_symbol_visibility': 'hidden'},
   link_args: aie_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'shim/exports.map'],
   link_depends: 'shim/exports.map',

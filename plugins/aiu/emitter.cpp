@@ -61,10 +61,11 @@ tracebay_record record_of(tracebay_id schema, tracebay_id name, tracebay_id trac
           .correlation = work.correlation};
 }
 
-std::array<tracebay_id, 4> declare_calls(const sdk::Sink& sink) {
+std::array<tracebay_id, 4> declare_calls(const sdk::Sink& sink, bool with_kernels) {
   const sdk::Schema call{.kind = TRACEBAY_KIND_RUNTIME, .category = "privateuse1_runtime"};
   sdk::Schema launch = call;
   launch.flow = TRACEBAY_FLOW_START;
+  launch.work = with_kernels ? TRACEBAY_WORK_EXPECTED : TRACEBAY_WORK_OPTIONAL;
   const tracebay_field blocks = field("num_cbs", TRACEBAY_TYPE_UINT);
   return {sink.declare_schema(call), sink.declare_schema(launch, {blocks}),
           sink.declare_schema(call, {blocks}),
@@ -76,6 +77,7 @@ std::array<tracebay_id, 4> declare_calls(const sdk::Sink& sink) {
 Emitter::Emitter(const sdk::Sink& sink, const Selection& selection)
     : sink_(sink),
       wants_memory_(selection.memory),
+      wants_kernels_(selection.kernels),
       process_(static_cast<std::uint32_t>(getpid())),
       kernel_schema_(sink.declare_schema({.kind = TRACEBAY_KIND_KERNEL,
                                           .category = "kernel",
@@ -86,11 +88,12 @@ Emitter::Emitter(const sdk::Sink& sink, const Selection& selection)
       copy_schemas_(declare_transfer(TRACEBAY_KIND_COPY, "gpu_memcpy")),
       fill_schemas_(declare_transfer(TRACEBAY_KIND_FILL, "gpu_memset")),
       release_schemas_(declare_transfer(TRACEBAY_KIND_MEMORY, "privateuse1_driver")),
-      call_schemas_(declare_calls(sink)),
+      call_schemas_(declare_calls(sink, selection.kernels)),
       batch_(sink) {}
 
 void Emitter::kernel(const Kernel& kernel) {
   const Work& work = kernel.work;
+  awaited_.finished(work.correlation);
   if (const tracebay_id row = track(work.device, Row::stream, work.stream)) {
     batch_.add(record_of(kernel_schema_, intern(kernel.name), row, work),
                {{.u = work.context}, {.u = kernel.queued}, {.u = kernel.submitted}});
@@ -142,6 +145,12 @@ void Emitter::memory(const MemoryOperation& memory) {
 }
 
 void Emitter::call(const Call& call) {
+  if (call.role == CallRole::kernel_launch && wants_kernels_) {
+    if (!takes_launches_) {
+      return;
+    }
+    awaited_.launched(call.correlation);
+  }
   batch_.add({.schema = call_schemas_[static_cast<std::size_t>(call.role)],
               .name = intern(call.name),
               // To the host 0 means the calling thread, which only delivers the buffer.

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <tracebay/sdk/record_batch.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <tuple>
 
 #include "activity.hpp"
@@ -26,6 +27,9 @@ public:
   // These count a record that cannot be decoded, and say why.
   void skip_kind(std::uint8_t kind) const;
   void skip_size(const char* noun, std::size_t size, std::size_t expected) const;
+
+  void ignore_further_launches() { takes_launches_ = false; }
+  [[nodiscard]] const sdk::AwaitedWork& awaited() const { return awaited_; }
 
   void flush() { batch_.flush(); }
   [[nodiscard]] const sdk::Sink& sink() const { return sink_; }
@@ -52,6 +56,9 @@ private:
 
   sdk::Sink sink_;
   bool wants_memory_;
+  bool wants_kernels_;
+  bool takes_launches_ = true;
+  sdk::AwaitedWork awaited_;
   std::uint32_t process_;
   tracebay_id kernel_schema_;
   TransferSchemas copy_schemas_;

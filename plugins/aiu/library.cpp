@@ -41,7 +41,7 @@ bool is_present(const std::string& candidate) {
 
 }  // namespace
 
-bool library_is_mapped() { return sdk::mapped_path(file_name).has_value(); }
+bool library_is_mapped() { return sdk::find_mapped(file_name) != nullptr; }
 
 std::optional<std::string> locate_library() {
   if (auto path = sdk::mapped_path(file_name)) {

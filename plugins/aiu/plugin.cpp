@@ -2,6 +2,7 @@
 #include <cstring>
 #include <optional>
 #include <tracebay/sdk/plugin_table.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 
 #include "layout.hpp"
@@ -27,7 +28,7 @@ Selection selection_of(const sdk::Sink& sink) {
 }
 
 // Mapping libaiupti before IBM's runtime has initialised slows every operation from then on.
-bool can_attach() { return library_is_mapped() || (runtime_path() && has_card_open()); }
+bool can_attach() { return library_is_mapped() || (runtime_is_mapped() && has_card_open()); }
 
 class Backend {
 public:
@@ -76,6 +77,14 @@ public:
     }
   }
 
+  void settle(const tracebay_settle_request& request) {
+    if (subscription_) {
+      subscription_->settle(request);
+    }
+  }
+
+  static bool ran_unseen() { return library_is_mapped() || runtime_is_mapped(); }
+
   void stop() {
     if (subscription_) {
       subscription_->close();
@@ -112,9 +121,7 @@ private:
     });
     sink_.set_state(status, failure.text);
     if (status == TRACEBAY_OK) {
-      sink_.warn(
-          "attached up to a second after IBM's runtime started, and work before that is missing. "
-          "To record it too, add libaiupti.so to LD_PRELOAD");
+      sink_.warn("to record the first work too, add libaiupti.so to LD_PRELOAD");
     }
   }
 
@@ -134,6 +141,9 @@ constexpr tracebay_fork_extension fork_extension{
     }};
 
 const void* get_extension(const char* name) {
+  if (std::strcmp(name, TRACEBAY_EXTENSION_STOP) == 0) {
+    return &sdk::stop_extension<Backend>;
+  }
   return std::strcmp(name, TRACEBAY_EXTENSION_FORK) == 0 ? &fork_extension : nullptr;
 }
 

@@ -9,7 +9,11 @@
 
 namespace tracebay::aiu {
 
-std::optional<std::string> runtime_path() { return sdk::mapped_path("libflex.so"); }
+constexpr std::string_view runtime_file = "libflex.so";
+
+std::optional<std::string> runtime_path() { return sdk::mapped_path(runtime_file); }
+
+bool runtime_is_mapped() { return sdk::find_mapped(runtime_file) != nullptr; }
 
 bool has_card_open() {
   DIR* descriptors = opendir("/proc/self/fd");

@@ -123,6 +123,22 @@ void Subscription::flush() {
   check(result, "aiuptiFlushAllActivities");
 }
 
+// Only the SDK's build sees launches, and so knows what to wait for.
+void Subscription::settle(const tracebay_settle_request& request) {
+  flush();
+  Receiver& state = *receiver.load();
+  std::unique_lock lock(state.decoding);
+  Emitter& emitter = state.decoder->emitter;
+  if (sdk::is_for_stop(request)) {
+    emitter.ignore_further_launches();
+  }
+  const std::uint64_t newest = emitter.awaited().latest_id();
+  lock.unlock();
+  sdk::poll_for(request.timeout_ns, [&] {
+    return emitter.awaited().has_finished(newest) || library_.flush_all() != 0;
+  });
+}
+
 void Subscription::close() {
   // A flush may deliver nothing once its kinds are off, so the first one comes before.
   const int flushed = library_.flush_all();

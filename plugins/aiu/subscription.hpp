@@ -18,6 +18,7 @@ public:
 
   void flush();
 
+  void settle(const tracebay_settle_request& request);
   // Goes through every step, and then throws the first failure.
   void close();
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
+#include <span>
 #include <string_view>
 #include <tracebay/sdk/vendor_library.hpp>
 #include <vector>
@@ -17,6 +19,8 @@ namespace {
 
 constexpr std::string_view loader_prefix = "libOpenCL";
 constexpr const char* loader_name = "libOpenCL.so.1";
+// Loaders find a driver through this symbol, which only they and the drivers define.
+constexpr std::string_view driver_symbol = "clGetExtensionFunctionAddress";
 
 std::string file_of(const void* address) {
   Dl_info library{};
@@ -49,10 +53,31 @@ std::vector<std::string> mapped_libraries() {
   return paths;
 }
 
-// Loaders find a driver through this symbol, which only they and the drivers define.
 bool is_driver(const std::string& path) {
   return !path.empty() && !path.substr(path.rfind('/') + 1).starts_with(loader_prefix) &&
-         file_with_symbol(path.c_str(), "clGetExtensionFunctionAddress", RTLD_NOLOAD) == path;
+         file_with_symbol(path.c_str(), driver_symbol.data(), RTLD_NOLOAD) == path;
+}
+
+// Whether a library other than the loader defines or uses the symbol of a driver.
+int names_driver_symbol(dl_phdr_info* library, std::size_t /*size*/, void* /*context*/) {
+  const std::string_view path = library->dlpi_name;
+  const std::span segments(library->dlpi_phdr, library->dlpi_phnum);
+  const auto dynamic = std::ranges::find(segments, PT_DYNAMIC, &Elf64_Phdr::p_type);
+  if (dynamic == segments.end() || path.substr(path.rfind('/') + 1).starts_with(loader_prefix)) {
+    return 0;
+  }
+  std::uintptr_t names = 0;
+  std::size_t size = 0;
+  for (const auto* entry =
+           reinterpret_cast<const Elf64_Dyn*>(library->dlpi_addr + dynamic->p_vaddr);
+       entry->d_tag != DT_NULL; ++entry) {
+    names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+    size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
+  }
+  // glibc has made the address absolute, except in the kernel's own library.
+  return names > library->dlpi_addr && !path.empty() &&
+         memmem(reinterpret_cast<const void*>(names), size, driver_symbol.data(),
+                driver_symbol.size() + 1) != nullptr;
 }
 
 void probe_platforms(std::string& library) {
@@ -87,9 +112,14 @@ void request_layer(const std::string& path) {
   }
 }
 
+bool driver_may_run_without_layer() {
+  return !layer_is_loaded() && sdk::find_mapped(loader_prefix) != nullptr &&
+         dl_iterate_phdr(names_driver_symbol, nullptr) != 0;
+}
+
 bool loader_started_without_layer() {
-  return !layer_is_loaded() && sdk::mapped_path(loader_prefix) &&
-         std::ranges::any_of(mapped_libraries(), is_driver) && !layer_is_loaded();
+  return driver_may_run_without_layer() && std::ranges::any_of(mapped_libraries(), is_driver) &&
+         !layer_is_loaded();
 }
 
 void probe_loader(bool thorough, std::string& library) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/sink.hpp>
 
 #include "loader.hpp"
@@ -50,6 +51,9 @@ public:
   }
 
   static void flush() { recorder().flush(); }
+
+  static void settle(const tracebay_settle_request& request) { recorder().settle(request); }
+  static bool ran_unseen() { return driver_may_run_without_layer(); }
 
   void stop() {
     started_ = false;
@@ -105,6 +109,9 @@ constexpr tracebay_fork_extension fork_extension{
 const void* get_extension(const char* name) {
   if (std::string_view(name) == TRACEBAY_EXTENSION_LAUNCH) {
     return &launch_extension;
+  }
+  if (std::string_view(name) == TRACEBAY_EXTENSION_STOP) {
+    return &sdk::stop_extension<Backend>;
   }
   return std::string_view(name) == TRACEBAY_EXTENSION_FORK ? &fork_extension : nullptr;
 }

@@ -4,6 +4,7 @@
 #include <ctime>
 #include <limits>
 #include <tracebay/sdk/clock.hpp>
+#include <tracebay/sdk/settling.hpp>
 
 namespace tracebay::opencl {
 namespace {
@@ -70,6 +71,33 @@ void Recorder::attach() {
 void Recorder::flush() {
   release_abandoned();
   collect(Depth::all);
+}
+
+void Recorder::settle(const tracebay_settle_request& request) {
+  if (sdk::is_for_stop(request)) {
+    const std::scoped_lock lock(mutex_);
+    ticket_ = 0;
+  }
+  const std::uint64_t newest = last_correlation_;
+  submit_pending();
+  sdk::poll_for(request.timeout_ns, [&] {
+    collect(Depth::all);
+    return !has_pending(newest);
+  });
+}
+
+// A driver may hold commands back until their queue is flushed. Each event keeps its queue alive.
+void Recorder::submit_pending() {
+  for (Key position{0, 0}; const auto pending = pending_after(position);
+       position.second = std::numeric_limits<std::uint64_t>::max()) {
+    next.clFlush(reinterpret_cast<cl_command_queue>(position.first));
+  }
+}
+
+bool Recorder::has_pending(std::uint64_t up_to_correlation) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(
+      pending_, [&](const auto& entry) { return entry.first.second <= up_to_correlation; });
 }
 
 void Recorder::stop() {

@@ -44,6 +44,7 @@ public:
   // Called by the host.
   void arm(const sdk::Sink& sink);
   void flush();
+  void settle(const tracebay_settle_request& request);
   void stop();  // Makes no OpenCL call.
 
   // Called by hooks. attach tells an armed session that OpenCL is in use.
@@ -81,6 +82,8 @@ private:
 
   void follow_mapping(Work& work);
   void collect(Depth depth);
+  void submit_pending();
+  bool has_pending(std::uint64_t up_to_correlation);
   std::shared_ptr<Pending> pending_after(Key& position);
   bool record_if_finished(const Key& key, const Pending& pending);
   void wait_for_room(cl_command_queue queue);

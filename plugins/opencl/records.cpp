@@ -7,9 +7,9 @@ namespace {
 
 using sdk::field;
 
-tracebay_id declare_call(const sdk::Sink& sink, std::uint32_t flow) {
+tracebay_id declare_call(const sdk::Sink& sink, std::uint32_t flow, std::uint32_t work) {
   return sink.declare_schema({TRACEBAY_KIND_RUNTIME, "opencl_runtime", TRACEBAY_ON_THREAD,
-                              TRACEBAY_CLOCK_MONOTONIC_RAW, flow},
+                              TRACEBAY_CLOCK_MONOTONIC_RAW, flow, TRACEBAY_SHAPE_SLICE, work},
                              {field("error", TRACEBAY_TYPE_INT)});
 }
 
@@ -59,8 +59,8 @@ void emit_transfer(const sdk::Sink& sink, tracebay_record record, const Extent& 
 
 Records::Records(const sdk::Sink& sink)
     : sink_(sink),
-      call_schema_(declare_call(sink, TRACEBAY_FLOW_NONE)),
-      launch_schema_(declare_call(sink, TRACEBAY_FLOW_START)),
+      call_schema_(declare_call(sink, TRACEBAY_FLOW_NONE, TRACEBAY_WORK_OPTIONAL)),
+      launch_schema_(declare_call(sink, TRACEBAY_FLOW_START, TRACEBAY_WORK_EXPECTED)),
       kernel_schema_(declare_kernel(sink)),
       copy_schema_(declare_transfer(sink, TRACEBAY_KIND_COPY, "gpu_memcpy")),
       fill_schema_(declare_transfer(sink, TRACEBAY_KIND_FILL, "gpu_memset")) {}

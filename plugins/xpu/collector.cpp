@@ -22,8 +22,13 @@ std::uint64_t now() { return sdk::now_ns(CLOCK_REALTIME); }
 
 }  // namespace
 
-Collector::Collector(const Pti& pti, std::vector<Gpu> gpus)
-    : pti_(pti), gpus_(std::move(gpus)), process_(getpid()), created_at_(now()), buffers_(pti) {
+Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus)
+    : pti_(pti),
+      gpus_(std::move(gpus)),
+      nudge_(loader, gpus_.front()),
+      process_(getpid()),
+      created_at_(now()),
+      buffers_(pti) {
   the_collector = this;
   const SignalsBlocked blocked;
   pti_.can_start_late();  // Any such call starts PTI, and this one changes nothing else.
@@ -54,6 +59,24 @@ void Collector::flush() {
     pti_.flush();
   }
   buffers_.read_lent();
+}
+
+void Collector::settle(const tracebay_settle_request& request) {
+  if (sdk::is_for_stop(request)) {
+    decoder_->end_calls_at(now());
+  }
+  buffers_.read_lent();
+  const std::uint64_t newest = decoder_->awaited().latest_id();
+  // Without driver calls some launches go unseen, and what has finished can still be fetched.
+  const bool sees_launches = (views_ & bit(View::driver_api)) != 0;
+  if (sees_launches && decoder_->awaited().has_finished(newest)) {
+    return;
+  }
+  sdk::poll_for(request.timeout_ns, [&] {
+    nudge_();
+    buffers_.read_lent();
+    return decoder_->awaited().has_finished(newest);
+  });
 }
 
 void Collector::detach() {

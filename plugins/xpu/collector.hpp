@@ -24,10 +24,11 @@ namespace tracebay::xpu {
 class Collector {
 public:
   // Makes PTI follow the program's queues from now on. It records nothing yet.
-  Collector(const Pti& pti, std::vector<Gpu> gpus);
+  Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus);
 
   void attach(const sdk::Sink& sink, const Settings& settings);
   void flush();
+  void settle(const tracebay_settle_request& request);
   void detach();
   [[nodiscard]] bool attached() const { return decoder_ != nullptr; }
 
@@ -40,6 +41,7 @@ private:
 
   const Pti& pti_;
   std::vector<Gpu> gpus_;
+  Nudge nudge_;
   pid_t process_;
   std::uint64_t created_at_;
   Buffers buffers_;

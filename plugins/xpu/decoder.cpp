@@ -99,8 +99,8 @@ void Decoder::decode(Bytes bytes, sdk::RecordBatch& batch) {
       return decode_on_device<FillRecord>(bytes, batch);
     case View::runtime_api:
     case View::driver_api:
-      return dialect.calls == Calls::fixed_and_named ? decode_as<NamedCallRecord>(bytes, batch)
-                                                     : decode_as<CallRecord>(bytes, batch);
+      return dialect.calls == Calls::fixed_and_named ? decode_call<NamedCallRecord>(bytes, batch)
+                                                     : decode_call<CallRecord>(bytes, batch);
     case View::synchronization:
       return decode_as<SynchronizationRecord>(bytes, batch);
     case View::communication:
@@ -141,6 +141,7 @@ template <typename Record>
 Decoder::Event Decoder::device_event(const Record& record, tracebay_id schema, tracebay_id name,
                                      const Engine* engine) {
   saw_work_ = true;
+  awaited_.finished(record.correlation);
   const Engine shown = engine != nullptr ? *engine : Engine{};
   return Event({.schema = schema,
                 .name = name,
@@ -200,30 +201,41 @@ Decoder::Event Decoder::to_event(FillRecord record, const Engine* engine) {
 
 // ---- Work on a thread ----
 
-Decoder::Event Decoder::to_event(const NamedCallRecord& record) {
+Decoder::CallName Decoder::name_of(const NamedCallRecord& record) {
   saw_sycl_call_ = true;
-  return Event({.schema = schemas_.runtime_call,
-                .name = intern(record.name),
-                .track = thread_of(record),
-                .start = record.start,
-                .end = record.end,
-                .correlation = record.correlation});
+  return call_name(text_or_empty(record.name));
 }
 
-Decoder::Event Decoder::to_event(const CallRecord& record) {
+Decoder::CallName Decoder::name_of(const CallRecord& record) {
   saw_sycl_call_ = saw_sycl_call_ || record.group == ApiGroup::sycl;
-  const bool runtime = record.kind == View::runtime_api;
-  return Event({.schema = runtime ? schemas_.runtime_call : schemas_.driver_call,
-                .name = call_name(record.group, record.api),
-                .track = thread_of(record),
-                .start = record.start,
-                .end = record.end,
-                .correlation = record.correlation});
+  CallName name = call_name(record.group, record.api);
+  name.launches = name.launches && record.result == 0;
+  return name;
+}
+
+template <typename Record>
+void Decoder::decode_call(Bytes bytes, sdk::RecordBatch& batch) {
+  const auto record = read<Record>(bytes, sink_);
+  if (!record || record->end > calls_end_at_) {
+    return;
+  }
+  const CallName name = name_of(*record);
+  const bool is_driver = std::is_same_v<Record, CallRecord> && record->kind == View::driver_api;
+  const Schemas::Calls& schemas = is_driver ? schemas_.driver : schemas_.runtime;
+  if (name.launches) {
+    awaited_.launched(record->correlation);
+  }
+  batch.add({.schema = name.launches ? schemas.launch : schemas.other,
+             .name = name.id,
+             .track = thread_of(*record),
+             .start = record->start,
+             .end = record->end,
+             .correlation = record->correlation});
 }
 
 Decoder::Event Decoder::to_event(const SynchronizationRecord& record) {
   return Event({.schema = schemas_.synchronization,
-                .name = call_name(record.group, record.api),
+                .name = call_name(record.group, record.api).id,
                 .track = thread_of(record),
                 .start = record.start,
                 .end = record.end,
@@ -276,18 +288,28 @@ tracebay_id Decoder::intern(const char* pointer) const {
   return sink_.intern(pointer != nullptr ? pointer : "");
 }
 
-tracebay_id Decoder::call_name(ApiGroup group, std::uint32_t api) {
+// Of SYCL's calls only launches of kernels count, since it may do a copy on the host.
+Decoder::CallName Decoder::call_name(const std::string& name) const {
+  const auto launches = [&](std::string_view part, std::uint32_t kind) {
+    return name.find(part) != std::string::npos && sink_.wants(kind);
+  };
+  return {sink_.intern(name), launches("KernelLaunch", TRACEBAY_KIND_KERNEL) ||
+                                  launches("ListAppendLaunch", TRACEBAY_KIND_KERNEL) ||
+                                  launches("ListAppendMemoryCopy", TRACEBAY_KIND_COPY) ||
+                                  launches("ListAppendMemoryFill", TRACEBAY_KIND_FILL)};
+}
+
+Decoder::CallName Decoder::call_name(ApiGroup group, std::uint32_t api) {
   const auto group_number = static_cast<std::uint64_t>(group);
-  tracebay_id& id = call_names_[(group_number << 32U) | api];
-  if (id == 0) {
+  CallName& found = call_names_[(group_number << 32U) | api];
+  if (found.id == 0) {
     const char* name = nullptr;
     const bool known = pti_.call_name != nullptr &&
                        pti_.call_name(group, api, &name) == Pti::success && name != nullptr;
-    id = known ? intern(name)
-               : sink_.intern("API " + std::to_string(api) + " of group " +
-                              std::to_string(group_number));
+    found = call_name(
+        known ? name : "API " + std::to_string(api) + " of group " + std::to_string(group_number));
   }
-  return id;
+  return found;
 }
 
 template <typename Record>

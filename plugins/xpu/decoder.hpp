@@ -1,6 +1,7 @@
 // Turns PTI's records into the host's, for one session.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -8,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/record_batch.hpp>
+#include <tracebay/sdk/settling.hpp>
 #include <unordered_map>
 #include <utility>
 
@@ -32,11 +34,19 @@ public:
   // `bytes` is exactly one record. One that cannot be read is reported as lost.
   void decode(std::span<const std::uint8_t> bytes, sdk::RecordBatch& batch);
 
+  // These two are for any thread. Calls that end later are no part of the session.
+  void end_calls_at(std::uint64_t time) { calls_end_at_ = time; }
+  [[nodiscard]] const sdk::AwaitedWork& awaited() const { return awaited_; }
+
   [[nodiscard]] bool saw_work_without_sycl_calls() const { return saw_work_ && !saw_sycl_call_; }
 
 private:
   class Event;
   using Bytes = std::span<const std::uint8_t>;
+  struct CallName {
+    tracebay_id id = 0;
+    bool launches = false;  // Work that the session records.
+  };
 
   template <typename Record>
   void decode_as(Bytes bytes, sdk::RecordBatch& batch);
@@ -53,8 +63,10 @@ private:
   Event to_event(const CopyRecord& record, const Engine* engine);
   Event to_event(const PeerCopyRecord& record, const Engine* engine);
   Event to_event(FillRecord record, const Engine* engine);
-  Event to_event(const NamedCallRecord& record);
-  Event to_event(const CallRecord& record);
+  template <typename Record>
+  void decode_call(Bytes bytes, sdk::RecordBatch& batch);
+  CallName name_of(const NamedCallRecord& record);
+  CallName name_of(const CallRecord& record);
   Event to_event(const SynchronizationRecord& record);
   Event to_event(const OverheadRecord& record);
   template <std::size_t SizeCount>
@@ -62,7 +74,8 @@ private:
   void link(const CorrelationRecord& record);
 
   [[nodiscard]] tracebay_id intern(const char* text) const;
-  tracebay_id call_name(ApiGroup group, std::uint32_t api);
+  [[nodiscard]] CallName call_name(const std::string& name) const;
+  CallName call_name(ApiGroup group, std::uint32_t api);
   template <typename Record>
   tracebay_id copy_name(const Record& record);
 
@@ -74,7 +87,9 @@ private:
   FrameworkIds stale_;
   bool saw_work_ = false;
   bool saw_sycl_call_ = false;
-  std::unordered_map<std::uint64_t, tracebay_id> call_names_;
+  std::atomic<std::uint64_t> calls_end_at_ = UINT64_MAX;
+  sdk::AwaitedWork awaited_;
+  std::unordered_map<std::uint64_t, CallName> call_names_;
   std::unordered_map<std::uint32_t, tracebay_id> copy_names_;
 };
 

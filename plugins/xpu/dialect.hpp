@@ -22,6 +22,9 @@ struct Dialect {
   bool classes_hold_appends = false;
   // Device records end in an Engine, and communication has two sizes.
   bool long_records = false;
+
+  // For what older loaders do not offer.
+  [[nodiscard]] constexpr bool asks_the_driver_file() const { return calls != Calls::by_class; }
 };
 
 constexpr std::uint32_t version_number(std::uint32_t major, std::uint32_t minor,

@@ -10,6 +10,7 @@
 namespace tracebay::xpu {
 namespace {
 
+constexpr std::string_view driver_prefix = "libze_intel_gpu";
 constexpr std::uint32_t gpu_drivers_only = 1;
 constexpr std::uint32_t gpu_type = 1;
 constexpr std::uint32_t oldest_api = 0x10003;  // PTI asserts 1.3.
@@ -34,6 +35,23 @@ std::vector<void*> list(Function* function, Owner... owner) {
   std::vector<void*> handles(count);
   handles.resize(count != 0 && function(owner..., &count, handles.data()) == 0 ? count : 0);
   return handles;
+}
+
+// The head of a description, and zeros for the members of those that we pass.
+struct Description {
+  std::uint32_t structure_type;
+  const void* next = nullptr;
+  std::array<std::uint32_t, 2> members{};
+};
+constexpr Description context_description{0xd};
+constexpr Description command_list_description{0xf};
+constexpr Description event_pool_description{0x10, nullptr, {/*host visible*/ 1, /*count*/ 1}};
+
+// False also if the loader lacks the function.
+template <typename... Arguments>
+bool succeeds(const sdk::VendorLibrary& loader, const char* name, Arguments... arguments) {
+  auto* function = loader.find<std::uint32_t(Arguments...)>(name);
+  return function != nullptr && function(arguments...) == 0;
 }
 
 }  // namespace
@@ -83,7 +101,7 @@ std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader) {
       DeviceProperties properties;
       if (get_properties(device, &properties) == 0 && properties.type == gpu_type) {
         properties.name.back() = '\0';
-        gpus.push_back({properties.uuid, properties.name.data()});
+        gpus.push_back({properties.uuid, properties.name.data(), driver, device});
       }
     }
   }
@@ -91,6 +109,40 @@ std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader) {
     throw sdk::Error(TRACEBAY_UNAVAILABLE, "the Level Zero driver finds no GPU");
   }
   return gpus;
+}
+
+bool may_have_queues() {
+  return sdk::find_mapped(driver_prefix) != nullptr ||
+         !sdk::environment("ZE_ENABLE_ALT_DRIVERS").empty();
+}
+
+// The question that PTI itself asks.
+bool has_introspection(const sdk::VendorLibrary& loader, const Gpu& gpu, bool directly) {
+  const auto asked = directly ? sdk::VendorLibrary::mapped(driver_prefix) : loader;
+  void* context = nullptr;
+  void* pool = nullptr;
+  std::uint32_t flags = 0;
+  const bool answers =
+      succeeds(loader, "zeContextCreate", gpu.driver, &context_description, &context) &&
+      succeeds(loader, "zeEventPoolCreate", context, &event_pool_description, 0U, nullptr, &pool) &&
+      asked && succeeds(*asked, "zeEventPoolGetFlags", pool, &flags);
+  if (pool != nullptr) {
+    succeeds(loader, "zeEventPoolDestroy", pool);
+  }
+  if (context != nullptr) {
+    succeeds(loader, "zeContextDestroy", context);
+  }
+  return answers;
+}
+
+void Nudge::operator()() {
+  void* list = nullptr;
+  if ((context_ != nullptr ||
+       succeeds(loader_, "zeContextCreate", gpu_.driver, &context_description, &context_)) &&
+      succeeds(loader_, "zeCommandListCreate", context_, gpu_.device, &command_list_description,
+               &list)) {
+    succeeds(loader_, "zeCommandListDestroy", list);
+  }
 }
 
 }  // namespace tracebay::xpu

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <tracebay/sdk/vendor_library.hpp>
+#include <utility>
 #include <vector>
 
 #include "records.hpp"
@@ -12,6 +13,8 @@ namespace tracebay::xpu {
 struct Gpu {
   Uuid uuid;
   std::string name;
+  void* driver = nullptr;
+  void* device = nullptr;
 };
 
 // The loader in the process, the one in `folder`, or the system's. Throws if there is none.
@@ -23,5 +26,26 @@ void allow_tracing(const sdk::VendorLibrary& loader);
 
 // Starts Level Zero. Throws if there is no GPU, since PTI would then abort the process.
 std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader);
+
+// Whether the program may have started a driver, and so made queues.
+bool may_have_queues();
+
+// Whether the driver can describe an object that already exists, which PTI needs for a late start.
+// Call it only before PTI has started. `directly`: PTI asks the driver's file, and not the loader.
+bool has_introspection(const sdk::VendorLibrary& loader, const Gpu& gpu, bool directly);
+
+// PTI looks for finished work only when the program waits, or destroys a command list. This
+// destroys one of our own.
+class Nudge {
+public:
+  Nudge(const sdk::VendorLibrary& loader, Gpu gpu) : loader_(loader), gpu_(std::move(gpu)) {}
+
+  void operator()();
+
+private:
+  sdk::VendorLibrary loader_;
+  Gpu gpu_;
+  void* context_ = nullptr;  // Kept, since PTI discards finished work when a context is destroyed.
+};
 
 }  // namespace tracebay::xpu

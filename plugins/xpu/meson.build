@@ -36,9 +36,11 @@ shared_module(
   'pti_tracebay_hook',
   'hook/hook.c',
   c_args: ['-fno-sanitize=all', '-fno-lto'],
-  dependencies: dl_dep,
+  dependencies: any_libc_dep,
   gnu_symbol_visibility: 'hidden',
-  link_args: ['-fno-sanitize=all', '-Wl,-z,nodelete', '-Wl,-z,now'],
+  link_args: ['-fno-sanitize=all', '-Wl,-z,nodelete', '-Wl,-z,now']
+  + ['-Wl,--version-script=' + meson.current_source_dir() / 'hook/versions.map'],
+  link_depends: 'hook/versions.map',
   install: true,
   install_dir: plugin_dir / 'xpu',
 )

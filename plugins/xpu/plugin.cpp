@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
+#include <tracebay/sdk/settling.hpp>
 
 #include "level_zero.hpp"
 #include "search.hpp"
@@ -47,6 +48,8 @@ public:
 
   tracebay_status start() { return Tracer::instance().start(session_); }
   static void flush() { Tracer::instance().flush(); }
+  static void settle(const tracebay_settle_request& request) { Tracer::instance().settle(request); }
+  static bool ran_unseen() { return Tracer::instance().may_have_missed_level_zero(); }
   static void stop() { Tracer::instance().stop(); }
 
   static const Session& session_of(void* instance) {
@@ -88,6 +91,9 @@ const void* get_extension(const char* name) {
   const std::string_view wanted = name;
   if (wanted == TRACEBAY_EXTENSION_LAUNCH) {
     return &launch;
+  }
+  if (wanted == TRACEBAY_EXTENSION_STOP) {
+    return &sdk::stop_extension<Backend>;
   }
   return wanted == TRACEBAY_EXTENSION_CORRELATION ? &correlation : nullptr;
 }

@@ -59,6 +59,13 @@ tracebay_id on_device(const sdk::Sink& sink, std::uint32_t kind, const char* cat
       fields);
 }
 
+Schemas::Calls calls(const sdk::Sink& sink, sdk::Schema launch) {
+  sdk::Schema other = launch;
+  launch.work = TRACEBAY_WORK_EXPECTED;
+  other.work = TRACEBAY_WORK_OPTIONAL;
+  return {sink.declare_schema(launch), sink.declare_schema(other)};
+}
+
 }  // namespace
 
 Schemas::Schemas(const sdk::Sink& sink)
@@ -66,10 +73,11 @@ Schemas::Schemas(const sdk::Sink& sink)
       copy(on_device(sink, TRACEBAY_KIND_COPY, "gpu_memcpy", {memory_fields})),
       peer_copy(on_device(sink, TRACEBAY_KIND_COPY, "gpu_memcpy", {memory_fields, peer_fields})),
       fill(on_device(sink, TRACEBAY_KIND_FILL, "gpu_memset", {memory_fields})),
-      runtime_call(sink.declare_schema(
+      runtime(calls(
+          sink,
           {.kind = TRACEBAY_KIND_RUNTIME, .category = "xpu_runtime", .flow = TRACEBAY_FLOW_START})),
       // No flow: a driver call has the correlation id of the runtime call that made it.
-      driver_call(sink.declare_schema({.kind = TRACEBAY_KIND_DRIVER, .category = "xpu_driver"})),
+      driver(calls(sink, {.kind = TRACEBAY_KIND_DRIVER, .category = "xpu_driver"})),
       synchronization(sink.declare_schema(
           {.kind = TRACEBAY_KIND_SYNC, .category = "xpu_sync"},
           {text("Type"), handle("Context_handle"), handle("Queue_handle"), handle("Event_handle"),

@@ -7,14 +7,19 @@ namespace tracebay::xpu {
 
 // The decoder adds values in the order of the fields in schemas.cpp.
 struct Schemas {
+  struct Calls {
+    tracebay_id launch;
+    tracebay_id other;
+  };
+
   explicit Schemas(const sdk::Sink& sink);
 
   tracebay_id kernel;
   tracebay_id copy;
   tracebay_id peer_copy;
   tracebay_id fill;
-  tracebay_id runtime_call;
-  tracebay_id driver_call;
+  Calls runtime;
+  Calls driver;
   tracebay_id synchronization;
   tracebay_id communication;
   tracebay_id overhead;

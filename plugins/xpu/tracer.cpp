@@ -53,6 +53,7 @@ void Tracer::enlist(const Session& session) {
   const Turn turn(*this);
   if (const auto hook = hook_ ? std::nullopt : HookLibrary::open(session.settings)) {
     hook_ = hook;
+    hook_is_preloaded_ = hook_->preloaded();
     hook_->listen(on_event);
     rival_seen_ = hook_->has_seen(XPU_CALLBACKS_WANTED);
   }
@@ -78,13 +79,7 @@ tracebay_status Tracer::start(const Session& session) {
     started_ = &session;
     return TRACEBAY_ARMED;
   }
-  const bool late = collector() == nullptr;
-  start_pti(session.settings);
-  if (late && pti_->can_start_late() != Pti::success) {
-    session.sink.warn(
-        "with this Level Zero driver and loader, PTI misses work on any queue that was made before "
-        "the session");
-  }
+  start_pti(session.settings, /*late=*/may_have_queues());
   started_ = &session;
   try {
     attach();
@@ -99,6 +94,16 @@ void Tracer::flush() {
   const Turn turn(*this);
   if (collector() != nullptr && collector()->attached()) {
     collector()->flush();
+  }
+}
+
+void Tracer::settle(const tracebay_settle_request& request) {
+  const Turn turn(*this);
+  if ((request.flags & TRACEBAY_SETTLE_AT_EXIT) != 0) {
+    spare_communication();
+  }
+  if (collector() != nullptr && collector()->attached()) {
+    collector()->settle(request);
   }
 }
 
@@ -161,11 +166,10 @@ void Tracer::handle(xpu_event event) {
   } else if (event == XPU_RUNTIME_LOADING) {
     load_pti(settings);
   } else if (event == XPU_LEVEL_ZERO_STARTED || unseen_start_follows) {
-    start_pti(settings);
+    start_pti(settings, /*late=*/false);
     if (started_ != nullptr && !collector()->attached()) {
       attach();
       started_->sink.set_state(TRACEBAY_OK);
-      spare_communication_at_exit();
     }
   }
 }
@@ -178,6 +182,7 @@ void Tracer::before_pti_is_destroyed() {
   sdk::guard(nullptr, [&] {
     const Turn turn(tracer);
     tracer.exiting_ = true;
+    spare_communication();
     tracer.detach();
     return TRACEBAY_OK;
   });
@@ -189,11 +194,14 @@ bool Tracer::inherited_level_zero() const {
 }
 
 // Without a preloaded hook, having the loader is the only sign.
+bool Tracer::may_have_missed_level_zero() const {
+  return collector() == nullptr && !hook_is_preloaded_ && !loader_is_ours_ &&
+         sdk::find_mapped(XPU_LOADER_PREFIX) != nullptr;
+}
+
 bool Tracer::level_zero_in_use() const {
-  if (collector() != nullptr || (hook_ && hook_->has_seen(XPU_LEVEL_ZERO_STARTED))) {
-    return true;
-  }
-  return !(hook_ && hook_->preloaded()) && !loader_is_ours_ && sdk::mapped_path(XPU_LOADER_PREFIX);
+  return collector() != nullptr || (hook_ && hook_->has_seen(XPU_LEVEL_ZERO_STARTED)) ||
+         may_have_missed_level_zero();
 }
 
 // ---- The steps to a recording. Each is taken once. ----
@@ -213,13 +221,21 @@ void Tracer::load_pti(const Settings& settings) {
   loader_ = loader;
 }
 
-void Tracer::start_pti(const Settings& settings) {
-  if (collector() == nullptr) {
-    load_pti(settings);
-    allow_tracing(*loader_);
-    level_zero_process_ = getpid();
-    collector_ = new Collector(*pti_, find_gpus(*loader_));
+void Tracer::start_pti(const Settings& settings, bool late) {
+  if (collector() != nullptr) {
+    return;
   }
+  load_pti(settings);
+  allow_tracing(*loader_);
+  level_zero_process_ = getpid();
+  std::vector<Gpu> gpus = find_gpus(*loader_);
+  if (late && !has_introspection(*loader_, gpus.front(), pti_->dialect().asks_the_driver_file())) {
+    throw sdk::Error(TRACEBAY_FAILED,
+                     "Level Zero was started before the session, and on this driver PTI aborts a "
+                     "program whose queues it did not see being made. Create the session first, or "
+                     "use `tracebay record`");
+  }
+  collector_ = new Collector(*pti_, *loader_, std::move(gpus));
 }
 
 void Tracer::attach() {

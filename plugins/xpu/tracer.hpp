@@ -33,7 +33,11 @@ public:
 
   tracebay_status start(const Session& session);
   void flush();
+  void settle(const tracebay_settle_request& request);
   void stop();
+
+  // Takes no lock.
+  [[nodiscard]] bool may_have_missed_level_zero() const;
 
   // Not null once a session has attached.
   [[nodiscard]] Collector* collector() const { return collector_; }
@@ -48,7 +52,8 @@ private:
   [[nodiscard]] bool inherited_level_zero() const;
   [[nodiscard]] bool level_zero_in_use() const;
   void load_pti(const Settings& settings);
-  void start_pti(const Settings& settings);
+  // `late`: the program may already have queues.
+  void start_pti(const Settings& settings, bool late);
   void attach();
   void detach();
   void fail(tracebay_status status, const std::string& reason);
@@ -61,7 +66,8 @@ private:
   std::optional<sdk::VendorLibrary> loader_;  // Set once PTI's core is loaded.
   std::atomic<Collector*> collector_ = nullptr;
   std::atomic<pid_t> level_zero_process_ = 0;
-  bool loader_is_ours_ = false;  // The program had not loaded it.
+  std::atomic<bool> loader_is_ours_ = false;  // The program had not loaded it.
+  std::atomic<bool> hook_is_preloaded_ = false;
   bool rival_seen_ = false;
   bool exiting_ = false;
 };

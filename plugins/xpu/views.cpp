@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -97,9 +96,7 @@ std::uint32_t enable_views(const Pti& pti, const sdk::Sink& sink) {
   return enabled;
 }
 
-void spare_communication_at_exit() {
-  std::atexit([] { spared_views = bit(View::communication); });
-}
+void spare_communication() { spared_views = bit(View::communication); }
 
 void disable_views(const Pti& pti, std::uint32_t enabled) {
   enabled &= ~spared_views;

@@ -15,7 +15,7 @@ std::uint32_t enable_views(const Pti& pti, const sdk::Sink& sink);
 void disable_views(const Pti& pti, std::uint32_t enabled);
 
 // Disabling communication writes to the ITT client's domain, which Python's has freed by the time
-// the process exits. Call this after the host has registered its exit handler, so that it stays on.
-void spare_communication_at_exit();
+// the process exits. After this, it stays on.
+void spare_communication();
 
 }  // namespace tracebay::xpu

@@ -123,6 +123,7 @@ Emitter::Emitter(const sdk::Sink& sink) : sink_(sink) {
   sdk::Schema api{TRACEBAY_KIND_RUNTIME, "privateuse1_runtime", TRACEBAY_ON_THREAD, host_clock};
   wait_schema_ = sink_.declare_schema(api);
   api.flow = TRACEBAY_FLOW_START;
+  api.work = sink_.work_if_wanted(TRACEBAY_KIND_KERNEL);
   launch_schema_ = sink_.declare_schema(api);
   run_schema_ = sink_.declare_schema(
       {TRACEBAY_KIND_KERNEL, "kernel", TRACEBAY_ON_DEVICE, host_clock, TRACEBAY_FLOW_END},

@@ -34,6 +34,7 @@ Launch::~Launch() {
 Launch::Member Launch::arm(const Xrt& xrt, const RunHandle& target) {
   Run& run = *target.run;
   Member member{.kernel = run.kernel(),
+                .handle = target.handle,
                 .profile = session_ ? session_->profile_of(run.kernel()) : nullptr};
   const Profile::Choice choice = member.profile ? member.profile->choose() : Profile::Choice{};
   member.inference = choice.inference;
@@ -119,6 +120,23 @@ void Launch::observe(const Sighting& sighting, std::uint64_t time) {
       emit_results("XRT wrote no dtrace result");
     }
   }
+}
+
+void Launch::poll(const Xrt& xrt) {
+  if (!is_open()) {
+    return;
+  }
+  Sighting sighting;
+  for (const Member& member : members_) {
+    sighting.states.push_back(xrt.state(member.handle.lock()));
+  }
+  sighting.finished = std::ranges::all_of(sighting.states, is_final);
+  observe(sighting, now());
+}
+
+bool Launch::is_open() {
+  const std::scoped_lock lock(mutex_);
+  return runs_are_open_;
 }
 
 // Another process in this folder may have started a run in the same window, hence the marker.

@@ -41,6 +41,10 @@ public:
   // `time` is when the wait or the poll returned.
   void observe(const Sighting& sighting, std::uint64_t time);
 
+  // Asks XRT, as the program could. A run of the C API has no handle that is safe to use.
+  void poll(const Xrt& xrt);
+  // Whether no wait or poll has yet seen it complete.
+  [[nodiscard]] bool is_open();
   // True once the launch has all its results.
   bool take_coalesced(const ResultName& name, Result&& result);
 
@@ -50,6 +54,7 @@ public:
 private:
   struct Member {
     std::shared_ptr<Kernel> kernel;  // Until it has started.
+    std::weak_ptr<void> handle;
     std::shared_ptr<Profile> profile;
     std::uint64_t inference = 0;
     std::shared_ptr<const ScriptFile> armed;

@@ -68,7 +68,11 @@ typedef struct aie_backend {
   /* One at a time. `options` lives until stop returns. */
   tracebay_status (*start)(const tracebay_plugin_options* options, tracebay_message* message);
   tracebay_status (*flush)(tracebay_message* message);
+  tracebay_status (*settle)(const tracebay_settle_request* request, tracebay_message* message);
   tracebay_status (*stop)(bool* saw_runs, tracebay_message* message);
+
+  /* pthread_atfork, to which the shim cannot link under every libc. */
+  int (*at_fork)(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 } aie_backend;
 
 /* NULL if the shim is of another release. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "any_libc.h"
 #include "shim/shim.h"
 #include "shim/symbols.h"
 

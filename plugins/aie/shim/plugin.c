@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "any_libc.h"
 #include "shim/shim.h"
 
 #define SET_TEXT(message, ...) (void)snprintf((message)->text, sizeof(message)->text, __VA_ARGS__)
@@ -85,7 +86,9 @@ const aie_backend* aie_load_backend(void) {
   const aie_backend* table = open_backend(&message);
   pthread_mutex_lock(&mutex);
   if (!atomic_load(&settled)) {
-    pthread_atfork(NULL, NULL, switch_off_in_child);
+    if (table != NULL) {
+      table->at_fork(NULL, NULL, switch_off_in_child);
+    }
     load_failure = message;
     atomic_store(&backend, table);
     if (started != NULL) {
@@ -234,6 +237,15 @@ static tracebay_status prepare(void* opaque, const tracebay_launcher* launcher,
   return TRACEBAY_OK;
 }
 
+static tracebay_status settle(void* instance, const tracebay_settle_request* request,
+                              tracebay_message* message) {
+  (void)instance;
+  const aie_backend* table = atomic_load(&backend);
+  return table != NULL ? table->settle(request, message) : TRACEBAY_OK;
+}
+
+static uint32_t ran_unseen(void) { return aie_xrt_is_loaded(NULL) ? 1 : 0; }
+
 static void in_child(void* instance, uint32_t still_armed) {
   switch_off_in_child();
   if (!still_armed && started == instance) {
@@ -245,6 +257,11 @@ static const void* get_extension(const char* name) {
   static const tracebay_launch_extension launch = {
       .size = sizeof launch, .exports = aie_exports, .prepare = prepare};
   static const tracebay_fork_extension forking = {.size = sizeof forking, .in_child = in_child};
+  static const tracebay_stop_extension stopping = {
+      .size = sizeof stopping, .settle = settle, .ran_unseen = ran_unseen};
+  if (strcmp(name, TRACEBAY_EXTENSION_STOP) == 0) {
+    return &stopping;
+  }
   if (strcmp(name, TRACEBAY_EXTENSION_LAUNCH) == 0) {
     return &launch;
   }

@@ -1,6 +1,7 @@
 // The entry of the backend's C++ part, which the shim loads at the program's first XRT call.
 #include <string_view>
 #include <tracebay/sdk/guard.hpp>
+#include <tracebay/sdk/settling.hpp>
 
 #include "runs/launch.hpp"
 #include "xrt/tracer.hpp"
@@ -32,6 +33,23 @@ tracebay_status flush(tracebay_message* message) {
   });
 }
 
+tracebay_status settle(const tracebay_settle_request* request, tracebay_message* message) {
+  return sdk::guard(message, [&] {
+    if (sdk::is_for_stop(*request)) {
+      tracer().hide_session();
+    }
+    std::vector<std::shared_ptr<Launch>> launches = tracer().objects.sweep();
+    sdk::poll_for(request->timeout_ns, [&] {
+      std::erase_if(launches, [&](const auto& launch) {
+        launch->poll(tracer().xrt);
+        return !launch->is_open();
+      });
+      return launches.empty();
+    });
+    return TRACEBAY_OK;
+  });
+}
+
 tracebay_status stop(bool* saw_runs, tracebay_message* message) {
   return sdk::guard(message, [&] {
     const auto session = tracer().exchange_session(nullptr);
@@ -45,7 +63,9 @@ constexpr aie_backend table{
     .intercept = [](const aie_call* call) { return intercept(tracer(), *call); },
     .start = start,
     .flush = flush,
+    .settle = settle,
     .stop = stop,
+    .at_fork = pthread_atfork,
 };
 
 }  // namespace

@@ -23,10 +23,17 @@ public:
 
   std::shared_ptr<Session> session() {
     const std::scoped_lock lock(mutex_);
-    return session_;
+    return hidden_ ? nullptr : session_;
+  }
+
+  // Later calls are no part of it. Its launches go on until it is exchanged.
+  void hide_session() {
+    const std::scoped_lock lock(mutex_);
+    hidden_ = true;
   }
   std::shared_ptr<Session> exchange_session(std::shared_ptr<Session> session) {
     const std::scoped_lock lock(mutex_);
+    hidden_ = false;
     return std::exchange(session_, std::move(session));
   }
 
@@ -54,6 +61,7 @@ public:
 private:
   std::mutex mutex_;
   std::shared_ptr<Session> session_;
+  bool hidden_ = false;
 };
 
 // Forwards the call, and follows what it did.

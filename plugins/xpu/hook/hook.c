@@ -11,6 +11,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define DEFINES_DLSYM
+#include "any_libc.h"
+
 #define EXPORT __attribute__((visibility("default")))
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
@@ -39,11 +42,17 @@ static void tell(enum xpu_event event) {
 
 /* ---- Finding the real functions ---- */
 
+static void* find_nothing(void* handle, const char* name) {
+  (void)handle;
+  (void)name;
+  return NULL;
+}
+
 static dlsym_function* real_dlsym(void) {
   static dlsym_function* found;
   dlsym_function* function = LOAD(found);
   if (!function) {
-    function = (dlsym_function*)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    function = dlvsym ? (dlsym_function*)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5") : find_nothing;
     STORE(found, function);
   }
   return function;
@@ -203,12 +212,15 @@ __attribute__((used)) static dlsym_function* choose_dlsym(void* handle, const ch
 }
 
 /* The real dlsym finds RTLD_NEXT and RTLD_DEFAULT from its return address, so it must be jumped
- * to, which C cannot promise. */
+ * to, which C cannot promise. It is exported under glibc's versions alone, which musl passes over.
+ */
 __asm__(
     ".pushsection .text\n"
-    ".globl dlsym\n"
-    ".type dlsym, @function\n"
-    "dlsym:\n"
+    ".globl our_dlsym\n"
+    ".symver our_dlsym, dlsym@GLIBC_2.2.5\n"
+    ".symver our_dlsym, dlsym@GLIBC_2.34\n"
+    ".type our_dlsym, @function\n"
+    "our_dlsym:\n"
     "  .cfi_startproc\n"
     "  endbr64\n"
     "  sub $24, %rsp\n"
@@ -222,7 +234,7 @@ __asm__(
     "  .cfi_adjust_cfa_offset -24\n"
     "  jmp *%rax\n"
     "  .cfi_endproc\n"
-    ".size dlsym, . - dlsym\n"
+    ".size our_dlsym, . - our_dlsym\n"
     ".popsection\n");
 
 /* ---- An XPTI subscriber that stands for PTI, whose path is not known when a program is launched

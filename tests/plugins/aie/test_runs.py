@@ -83,6 +83,12 @@ def test_xrts_exceptions_reach_the_program(tracebay):
     assert (seen.measured, seen.warnings) == ([0, 1, 2], [])
 
 
+def test_stop_polls_the_runs_that_the_program_never_waited_for(tracebay):
+    seen = record(tracebay, "never_waited")
+    assert len(seen.runs) == 3
+    assert "no wait saw the run complete" not in seen.lost
+
+
 # Not under ThreadSanitizer, which stops seeing the locks of a thread that is cancelled in a call.
 def test_a_thread_is_cancelled_in_a_wait(tracebay):
     seen = record(tracebay, "cancel count=2")

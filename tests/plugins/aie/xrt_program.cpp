@@ -324,6 +324,15 @@ void c_kernel_run() {
   xrtKernelClose(kernel);
 }
 
+// The runs outlive main, as those of a framework do.
+void never_waited() {
+  static auto* const runs = new std::vector<xrt::run>;
+  const xrt::kernel kernel = load_kernel();
+  for (int index = 0; index < 3; ++index) {
+    runs->emplace_back(kernel).start();
+  }
+}
+
 // Nothing above this stack can be read.
 void c_kernel_run_in_coroutine() {
   constexpr std::size_t size = 1U << 20U;
@@ -359,6 +368,7 @@ int main(int argc, char** argv) {
       {"run_list", run_list},
       {"errors", errors},
       {"cancel", cancel},
+      {"never_waited", never_waited},
       {"fork", forked},
       {"c_kernel_run", c_kernel_run},
       {"coroutine", c_kernel_run_in_coroutine},

@@ -163,3 +163,21 @@ def test_buffers_are_reused_under_several_threads(play):
 
     assert [len(outcome.trace.slices("kernel", tid=stream)) for stream in range(4)] == [1500] * 4
     assert outcome.account["dropped"] == 0
+
+
+def test_stop_waits_for_launched_kernels_and_counts_the_rest(play):
+    script = """
+        for number in (1, 2, 3):
+            add("RUNTIME", "LAUNCH_CB_CMPT", number, number + 10, correlation=number)
+        libc = ctypes.CDLL(None)
+        def finish_late():
+            time.sleep(0.3)
+            for number in (1, 2):
+                add("CMPT", "late", 100 * number, 100 * number + 10, correlation=number)
+        threading.Thread(target=finish_late).start()
+        aiu.set(paused=False)
+        libc.exit(0)
+    """
+    outcome = play(script)
+    assert outcome.kernel_names == ["late", "late"]
+    assert outcome.account["dropped"] == 1

@@ -1,6 +1,7 @@
 """When libaiupti is mapped, what is enabled, and what happens when that fails."""
 
 import json
+import re
 import shutil
 import sys
 import textwrap
@@ -142,7 +143,9 @@ def test_record_maps_the_library_only_once_the_runtime_has_a_card(tracebay, env)
     recording = tracebay.record(*program(script), env=env, timeout=60)
 
     assert kernel_names(recording.export()) == ["mm"]
-    assert "work before that is missing" in recording.stderr
+    (missed_ms,) = re.findall(r"up to (\d+) ms of the first work may be missing", recording.stderr)
+    assert int(missed_ms) >= 50  # The time between two polls.
+    assert "add libaiupti.so to LD_PRELOAD" in recording.stderr
 
 
 def test_a_runtime_that_was_never_attached_to_is_reported(tracebay, env):

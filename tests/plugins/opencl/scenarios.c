@@ -99,6 +99,23 @@ static void unfinished(void) {
   launch_many(&lane, 2);
 }
 
+static void* open_gate_late(void* gate) {
+  usleep(200000);
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  return NULL;
+}
+
+/* 20 kernels that can run only after main has returned. */
+static void never_waited(void) {
+  open_all(0);
+  run(1); /* So that the driver has compiled the kernel. */
+  cl_event gate = make_gate();
+  launch(&lane, gate, NULL);
+  launch_many(&lane, 19);
+  pthread_t opener;
+  REQUIRE(pthread_create(&opener, NULL, open_gate_late, gate) == 0 && pthread_detach(opener) == 0);
+}
+
 /* 66,000 fills wait for an event that this thread sets only afterwards. */
 static void held_backlog(void) {
   rig = open_first_rig();
@@ -211,6 +228,7 @@ int main(int count, char** arguments) {
       {"threads", threads},
       {"out_of_order", out_of_order},
       {"unfinished", unfinished},
+      {"never_waited", never_waited},
       {"held_backlog", held_backlog},
       {"run_without_waiting", run_without_waiting},
       {"killed_while_idle", killed_while_idle},

@@ -222,8 +222,13 @@ def test_work_in_an_exit_handler_is_kept(scenario):
     assert names(device_work(trace)) == {"Memcpy DtoH (Buffer -> Host)": 3}
 
 
+def test_exit_waits_for_commands_that_the_program_never_waited_for(scenario):
+    recording = scenario("never_waited", config={"stop_wait_ms": 60_000}, flags=["--strict"])
+    assert len(recording.export().slices("kernel")) == 21
+
+
 def test_commands_unfinished_at_stop_are_reported(scenario):
-    recording = scenario("unfinished")
+    recording = scenario("unfinished", config={"stop_wait_ms": 100})
     trace = recording.export()
 
     assert len(trace.slices("kernel")) == 2

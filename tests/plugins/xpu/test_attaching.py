@@ -64,12 +64,11 @@ def test_a_program_that_starts_only_the_npu_is_left_alone(tracebay, env):
 def test_the_hook_does_not_pass_for_level_zero(tracebay, env):
     code = f"""
     assert {str(HOOK)!r} in os.environ["LD_PRELOAD"]
-    lookup = ctypes.CDLL(None).dlsym
-    lookup.restype = ctypes.c_void_p
-    print(lookup(None, b"zeInit"), lookup(None, b"getpid") is not None)
+    everywhere = ctypes.CDLL("", handle=0)  # RTLD_DEFAULT
+    print(hasattr(everywhere, "zeInit"), hasattr(everywhere, "getpid"))
     """
     recording = tracebay.record(*xpu.program(code), backends="xpu", env=env)
-    assert recording.stdout.split() == ["None", "True"]
+    assert recording.stdout.split() == ["False", "True"]
 
 
 def test_a_machine_without_pti_or_a_driver_gets_no_hook(tracebay):
@@ -147,9 +146,35 @@ def test_another_subscriber_keeps_its_place(tracebay, env):
         ("with session('t.json'): rival = Rival()", "another tool took over PTI"),
     ],
 )
-def test_an_embedded_session_notices_another_tool(tracebay, env, steps, complaint):
+def test_an_embedded_session_notices_another_tool(tracebay, steps, complaint):
     code = f"""
     gpu().xpu_prepare()
     {steps}
     """
+    env = xpu.mock_pti("0.11.0")  # A later one cannot start late on the system's old loader.
     assert complaint in tracebay.execute(*xpu.program(code), env=env).stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "flags", "at_exit"),
+    [
+        ("gpu().xpu_prepare()", [], True),
+        (
+            "gpu().xpu_prepare()\n    while not recording(): time.sleep(0.01)",
+            ["--delay", "2"],
+            True,
+        ),
+        (
+            "gpu().xpu_prepare()\n    while recording(): time.sleep(0.01)\n    time.sleep(1)",
+            ["--duration", "3"],
+            False,
+        ),
+    ],
+)
+def test_communication_is_not_switched_off_at_exit(tracebay, env, code, flags, at_exit):
+    """That writes to the ITT client's domain, which may have been freed by then."""
+    env = {**env, "MOCK_PTI_ECHO": 1}
+    recording = tracebay.record(*xpu.program(f"    {code}"), backends="xpu", env=env, flags=flags)
+    calls = recording.stdout.splitlines()
+    assert {"enable 12 0 0", "disable 1 0 0"} <= set(calls)
+    assert ("disable 12 0 0" not in calls) == at_exit

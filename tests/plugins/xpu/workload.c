@@ -97,6 +97,17 @@ void xpu_launch(const char* name, int count) {
   CHECK(zeKernelDestroy(kernel));
 }
 
+void xpu_start(const char* name, int count) {
+  xpu_prepare();
+  static ze_kernel_handle_t kernel;
+  const ze_kernel_desc_t description = {ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
+  CHECK(zeKernelCreate(module, &description, &kernel));
+  for (int launch = 0; launch < count; ++launch) {
+    CHECK(zeCommandListAppendLaunchKernel(own->lists[0], kernel, &(ze_group_count_t){1, 1, 1}, NULL,
+                                          0, NULL));
+  }
+}
+
 int xpu_workload(void) {
   xpu_prepare();
   memset(own->host, 42, BYTES);

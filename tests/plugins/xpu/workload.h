@@ -19,6 +19,9 @@ int xpu_workload(void);
 /* Runs a kernel of this name on GPU 0, `count` times. */
 void xpu_launch(const char* name, int count);
 
+/* Likewise, but never waits. */
+void xpu_start(const char* name, int count);
+
 /* Copies between the memories of two GPUs, on the command list of `runner`. */
 void xpu_copy(int from, int to, int runner);
 

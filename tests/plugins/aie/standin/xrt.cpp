@@ -279,7 +279,9 @@ void run::start(const autostart&) { start(); }
 ert_cmd_state run::abort() { return handle->state = ERT_CMD_STATE_ABORT; }
 
 ert_cmd_state run::state() const {
-  handle->advance(std::chrono::milliseconds(1));
+  if (handle->arguments[standin::outcome] != standin::never_ends) {
+    handle->advance(std::chrono::milliseconds(1));
+  }
   return handle->state;
 }
 

@@ -30,6 +30,9 @@ struct _ze_command_list_handle_t {
 
 #define QUERY(name, Handle, Result, value)                                   \
   static ze_result_t own_##name(Handle handle, Result result[]) {            \
+    if (getenv("STAND_IN_NO_INTROSPECTION")) {                               \
+      return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;                            \
+    }                                                                        \
     *result = (value);                                                       \
     return ZE_RESULT_SUCCESS;                                                \
   }                                                                          \
@@ -79,10 +82,12 @@ static ze_result_t create_event(ze_event_pool_handle_t pool, const ze_event_desc
 }
 
 static ze_result_t query_event(ze_event_handle_t event) {
-  return event->end ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+  return event->end && device_time() >= event->end ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
 }
 
 static ze_result_t wait_for_event(ze_event_handle_t event, uint64_t timeout) {
+  while (timeout != 0 && device_time() < event->end) {
+  }
   return query_event(event);
 }
 
@@ -194,6 +199,14 @@ static ze_result_t create_list(ze_context_handle_t context, ze_device_handle_t d
   return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t create_idle_list(ze_context_handle_t context, ze_device_handle_t device,
+                                    const ze_command_list_desc_t* description,
+                                    ze_command_list_handle_t* list) {
+  return description->stype == ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC
+             ? create_list(context, device, &(ze_command_queue_desc_t){0}, list)
+             : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
 static ze_result_t append_barrier(ze_command_list_handle_t list, ze_event_handle_t event,
                                   uint32_t wait_count, ze_event_handle_t* waits) {
   return run(BARRIER_NS, event);
@@ -222,10 +235,17 @@ static ze_result_t append_fill(ze_command_list_handle_t list, void* to, const vo
 static ze_result_t append_kernel(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
                                  const ze_group_count_t* groups, ze_event_handle_t event,
                                  uint32_t wait_count, ze_event_handle_t* waits) {
-  return run(KERNEL_NS, event);
+  const char* lasting = "lasts_ms_";
+  if (strncmp((const char*)kernel, lasting, strlen(lasting)) != 0 || !event) {
+    return run(KERNEL_NS, event);
+  }
+  event->start = device_time() + LATENCY_NS;
+  event->end = event->start + (strtoull((const char*)kernel + strlen(lasting), NULL, 10) * 1000000);
+  return ZE_RESULT_SUCCESS;
 }
 
 DRIVER_TABLE(CommandList, command_list) {
+  table->pfnCreate = create_idle_list;
   table->pfnCreateImmediate = create_list;
   table->pfnDestroy = (ze_pfnCommandListDestroy_t)destroy;
   table->pfnAppendBarrier = append_barrier;

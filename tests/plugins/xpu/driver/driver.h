@@ -1,7 +1,8 @@
 /* A stand-in Level Zero driver with two GPUs, for the real loader and the real PTI to run on.
  *
  * Commands run at once on the calling thread, and take a fixed time on the device's clock, which
- * is CLOCK_MONOTONIC_RAW.
+ * is CLOCK_MONOTONIC_RAW. Only a kernel named "lasts_ms_N" goes on after its launch, for N ms. With
+ * STAND_IN_NO_INTROSPECTION set, it cannot describe its objects, as older drivers cannot.
  */
 #ifndef TRACEBAY_TESTS_XPU_DRIVER_H
 #define TRACEBAY_TESTS_XPU_DRIVER_H

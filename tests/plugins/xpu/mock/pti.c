@@ -2,6 +2,7 @@
  *
  * MOCK_PTI_VERSION is its version, and MOCK_PTI_REFUSE lists views that fail, as in ",6,8,".
  * A test makes each record's bytes, and mock_pti_calls tells it what the plugin asked for.
+ * With MOCK_PTI_ECHO set, each call is also printed.
  */
 #include <pthread.h>
 #include <stdint.h>
@@ -28,6 +29,9 @@ static int note(const char* function, uint64_t first, uint64_t second, uint64_t 
   const size_t length = strlen(calls);
   snprintf(calls + length, sizeof calls - length, "%s %lu %lu %lu\n", function, first, second,
            third);
+  if (getenv("MOCK_PTI_ECHO")) {
+    fputs(calls + length, stdout);
+  }
   pthread_mutex_unlock(&mutex);
   return SUCCESS;
 }
