@@ -63,6 +63,7 @@ void Buffers::close() {
 
 void Buffers::lend(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
   Buffers& self = *instance;
+  ++self.exchanges_;
   *buffer = self.pool_.lend();
   *size = *buffer != nullptr ? buffer_size : 0;
   *max_records = 0;
@@ -78,6 +79,7 @@ void Buffers::lend(std::uint8_t** buffer, std::size_t* size, std::size_t* max_re
 void Buffers::take_back(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                         std::size_t /*size*/, std::size_t used) {
   Buffers& self = *instance;
+  ++self.exchanges_;
   // It may be one that an earlier client lent.
   if (self.pool_.is_lent(buffer)) {
     self.decode(buffer, used);
@@ -85,7 +87,6 @@ void Buffers::take_back(CUcontext context, std::uint32_t stream, std::uint8_t* b
     self.loans_.erase(buffer);
     self.awaited_.erase(buffer);
     self.pool_.take_back(buffer);
-    ++self.returned_;
   }
   self.count_dropped(context, stream);
 }

@@ -32,8 +32,8 @@ public:
   [[nodiscard]] bool awaits_any();
   [[nodiscard]] bool has_any_on_loan();
 
-  // How many buffers have come back so far.
-  [[nodiscard]] std::uint64_t returned() const { return returned_; }
+  // How often CUPTI has asked for a buffer or given one back.
+  [[nodiscard]] std::uint64_t exchanges() const { return exchanges_; }
 
 private:
   static void lend(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records);
@@ -44,7 +44,7 @@ private:
 
   const Cupti& cupti_;
   sdk::BufferPool pool_;
-  std::atomic<std::uint64_t> returned_{0};
+  std::atomic<std::uint64_t> exchanges_{0};
 
   std::mutex loans_mutex_;
   std::set<const std::uint8_t*> loans_;

@@ -8,13 +8,23 @@ namespace tracebay::cuda {
 
 class Correlations {
 public:
-  void reset() { recent_ = latest_call_ = 0; }
+  // `from_the_start`: no call came before the session.
+  void reset(bool from_the_start) {
+    recent_ = latest_call_ = 0;
+    first_call_ = from_the_start ? 0 : INT64_MAX;
+  }
 
   void note_call(std::uint32_t correlation) {
     const auto wide = static_cast<std::int64_t>(widen(correlation));
     std::int64_t latest = latest_call_.load(std::memory_order_relaxed);
     while (wide > latest && !latest_call_.compare_exchange_weak(latest, wide)) {
     }
+    std::int64_t first = first_call_.load(std::memory_order_relaxed);
+    while (wide < first && !first_call_.compare_exchange_weak(first, wide)) {
+    }
+  }
+  [[nodiscard]] std::uint64_t first_call() const {
+    return static_cast<std::uint64_t>(first_call_.load());
   }
   [[nodiscard]] std::uint64_t latest_call() const {
     return static_cast<std::uint64_t>(latest_call_.load());
@@ -40,6 +50,7 @@ private:
   static constexpr std::int64_t update_step = 1 << 20;
 
   std::atomic<std::int64_t> recent_{0};
+  std::atomic<std::int64_t> first_call_{0};
   std::atomic<std::int64_t> latest_call_{0};
 };
 

@@ -88,11 +88,15 @@ Decoder::Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlation
 
 template <typename Record>
 void Decoder::add_work(const Record& work) {
+  const bool has_times = work.start != 0 && work.start <= work.end;
+  if (!has_times && correlations_.widen(work.correlationId) < correlations_.first_call()) {
+    return;  // Its launch was under way as CUPTI attached, and so is not the session's.
+  }
   if (ended_at_ == 0) [[likely]] {
     return add(work);
   }
   const bool is_later = correlations_.widen(work.correlationId) > correlations_.latest_call();
-  if (work.end != 0 && (!is_later || work.start < ended_at_)) {
+  if (has_times && (!is_later || work.start < ended_at_)) {
     add(work);
   } else if (!is_later) {
     sink_.report_loss("unfinished at stop");

@@ -22,13 +22,13 @@ void Tracer::start(const sdk::Sink& sink, const Settings& settings, bool from_th
                                  : nullptr;
   waiting_thread_ = 0;
   wait_ends_at_ = 0;
-  returned_before_stop_.reset();
+  exchanges_before_stop_.reset();
   detached_ = displaced_ = false;
   needs_links_ = !sink.wants(TRACEBAY_KIND_RUNTIME) || !sink.wants(TRACEBAY_KIND_DRIVER);
   links_enabled_.emplace();
   try {
     configure();
-    correlations_.reset();
+    correlations_.reset(from_the_start);
     buffers_.open(sink, correlations_);
     attachment_.watch(calls_.functions_to_watch(settings.all_api_calls));
     enable_activities(settings);
@@ -146,7 +146,7 @@ void Tracer::flush() const {
 void Tracer::settle(const tracebay_settle_request& request) {
   wait_ends_at_ = sdk::now_ns(CLOCK_MONOTONIC) + request.timeout_ns;
   if (sdk::is_for_stop(request)) {
-    returned_before_stop_ = buffers_.returned();
+    exchanges_before_stop_ = buffers_.exchanges();
     calls_.close();
     buffers_.end_session_now();
     waiting_thread_ = static_cast<pid_t>(request.waiting_thread);
@@ -194,17 +194,17 @@ void Tracer::release_cupti() {
   cupti_.set_clock([] { return sdk::now_ns(CLOCK_REALTIME); });
 }
 
-// A client that ignores our subscription can put its buffer callbacks in the place of ours. Records
-// that we ask for then do not come back to us.
+// A client that ignores our subscription can put its buffer callbacks in the place of ours, which
+// then fall silent. The forced flush comes last, since it cuts off a launch that is under way.
 bool Tracer::is_displaced() {
-  const std::uint64_t returned = buffers_.returned();
-  const auto flush_returns_nothing = [&] {
-    return cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS &&
-           buffers_.returned() == returned;
-  };
-  return returned == returned_before_stop_.value_or(returned) && flush_returns_nothing() &&
-         cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE) == CUPTI_SUCCESS &&
-         flush_returns_nothing();
+  const std::uint64_t before = exchanges_before_stop_.value_or(buffers_.exchanges());
+  const auto is_silent = [&] { return buffers_.exchanges() == before; };
+  if (is_silent() && !buffers_.has_any_on_loan() &&
+      cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE) != CUPTI_SUCCESS) {
+    return false;
+  }
+  return is_silent() && cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS &&
+         is_silent();
 }
 
 void Tracer::detach(bool finalising) {

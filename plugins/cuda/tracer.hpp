@@ -65,7 +65,7 @@ private:
   const char* never_finalised_because_ = nullptr;
   pid_t waiting_thread_ = 0;  // It is in the session's stop, and so not in CUDA.
   std::uint64_t wait_ends_at_ = 0;
-  std::optional<std::uint64_t> returned_before_stop_;
+  std::optional<std::uint64_t> exchanges_before_stop_;
   bool detached_ = false;
   bool displaced_ = false;
   bool needs_links_ = false;

@@ -172,3 +172,18 @@ def test_calls_that_start_no_recorded_work_are_no_loss(framework, config):
         gpu.start_graph(0, 0); gpu.synchronize()
     """
     assert "warning" not in framework.record(script, config=config, flags=["--strict"]).stderr
+
+
+def test_work_without_times_is_no_loss_if_it_was_launched_before_the_session(framework):
+    result = framework.embed(
+        """
+        gpu.launch_kernels(1)
+        with api.session() as session:
+            gpu.report_last_launch_without_times()
+            gpu.launch_kernels(1)
+        counts = api.counts(session)["cuda"]
+        print(kernels(session), counts["left_out"] + counts["dropped"])
+    """,
+        TRACEBAY_CONFIG='{"stop_wait_ms": 20}',
+    )
+    assert result.stdout == "1 0\n"

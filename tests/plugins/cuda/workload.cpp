@@ -232,6 +232,9 @@ void odd_records() {
   add(kernel("unfinished", launch()));
 }
 
+// The real CUPTI gives no times to a graph whose launch was under way as it attached.
+void report_last_launch_without_times() { add(kernel("straddling", last_correlation)); }
+
 // Faster than launch_kernels, and with no launches.
 void flood(int count) {
   launch_kernels(0);
