@@ -52,7 +52,7 @@ class profile:
     """Records this process, as a context manager or between `start` and `stop`.
 
     Make it before the vendor's runtime starts, where possible: some backends cannot attach later.
-    Wait for the device before it stops, since unfinished work may be missing.
+    Stopping waits for the work that was launched, for at most the setting `stop_wait_ms`.
 
     Args:
         backends: Names, or a text like "all,-cuda". By default TRACEBAY_BACKENDS, or all.
