@@ -16,8 +16,10 @@ namespace tracebay::cli {
 StatusPipe::StatusPipe(const SharedFolder& folder) {
   try {
     const std::string path = folder.new_path();
-    if (mkfifo(path.c_str(), 0600) != 0 || chmod(path.c_str(), 0666) != 0 ||
-        (descriptor_ = open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)) < 0) {
+    if (mkfifo(path.c_str(), 0600) == 0 && chmod(path.c_str(), 0666) == 0) {
+      descriptor_ = open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    }
+    if (descriptor_ < 0) {
       throw Error(concat(path, ": ", errno_text(errno)));
     }
     path_ = path;

@@ -41,8 +41,8 @@ bool is_stopped(pid_t process) {
 
 // Or else `pkill tracebay` would look like a signal to the whole group.
 void take_another_name() {
-  constexpr std::string_view name = "signal-witness";
-  prctl(PR_SET_NAME, name.data());
+  const std::string name = "signal-witness";
+  prctl(PR_SET_NAME, name.c_str());
   if (const std::size_t size = text_of("/proc/self/cmdline").size(); size > name.size()) {
     std::memset(program_invocation_name, 0, size);
     name.copy(program_invocation_name, name.size());
@@ -85,7 +85,7 @@ void Witness::serve(pid_t recorder, int reports) {
     const int number = sigtimedwait(&all, &info, watched != 0 ? &pause : nullptr);
     const bool is_request = number == request_signal() && info.si_pid == recorder;
     watched = is_request ? info.si_value.sival_int : watched;
-    if (number > 0 && !(is_request && watched != 0)) {
+    if (number > 0 && (!is_request || watched == 0)) {
       const Sighting sighting{number, info.si_pid};
       [[maybe_unused]] const ssize_t written = write(reports, &sighting, sizeof sighting);
     } else if (number < 0 && watched != 0 && !is_stopped(watched)) {

@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view loader_prefix = "libOpenCL";
 constexpr const char* loader_name = "libOpenCL.so.1";
 // Loaders find a driver through this symbol, which only they and the drivers define.
-constexpr std::string_view driver_symbol = "clGetExtensionFunctionAddress";
+constexpr const char* driver_symbol = "clGetExtensionFunctionAddress";
 
 std::string file_of(const void* address) {
   Dl_info library{};
@@ -55,7 +55,7 @@ std::vector<std::string> mapped_libraries() {
 
 bool is_driver(const std::string& path) {
   return !path.empty() && !path.substr(path.rfind('/') + 1).starts_with(loader_prefix) &&
-         file_with_symbol(path.c_str(), driver_symbol.data(), RTLD_NOLOAD) == path;
+         file_with_symbol(path.c_str(), driver_symbol, RTLD_NOLOAD) == path;
 }
 
 // Whether a library other than the loader defines or uses the symbol of a driver.
@@ -76,8 +76,8 @@ int names_driver_symbol(dl_phdr_info* library, std::size_t /*size*/, void* /*con
   }
   // glibc has made the address absolute, except in the kernel's own library.
   return names > library->dlpi_addr && !path.empty() &&
-         memmem(reinterpret_cast<const void*>(names), size, driver_symbol.data(),
-                driver_symbol.size() + 1) != nullptr;
+         memmem(reinterpret_cast<const void*>(names), size, driver_symbol,
+                std::strlen(driver_symbol) + 1) != nullptr;
 }
 
 void probe_platforms(std::string& library) {

@@ -79,10 +79,9 @@ def test_control_z_stops_the_job_and_fg_continues_it(shell, job):
 
 
 def test_a_program_that_ignores_control_z_runs_on(shell, job):
-    job(
-        "signal.signal(signal.SIGTSTP, lambda *_: print('no')); print('reading'); exit(int(input()))"
-    )
-    shell.expect("reading")
+    block = "stop = [signal.SIGTSTP]; signal.pthread_sigmask(signal.SIG_BLOCK, stop)"
+    job(f"{block}; print('waiting'); signal.sigwait(stop); print('no'); exit(int(input()))")
+    shell.expect("waiting")
     shell.type("\x1a")
     shell.expect("no")
     shell.type("5\n")

@@ -133,7 +133,7 @@ class Puppet:
         self, category, kind=OTHER, fields=None, *,
         on_device=False, flow=NO_FLOW, shape=SLICE, clock=REALTIME, work=None,
     ):  # fmt: skip
-        """`fields` maps each key to a type, or to (type, flags, length). No `work` gives ABI 1.0."""
+        """`fields` maps each key to a type, or to (type, flags, length). No `work` is ABI 1.0."""
         specs = {k: v if isinstance(v, tuple) else (v, 0, 0) for k, v in (fields or {}).items()}
         array = (Field * len(specs))(*(Field(_bytes(k), *v) for k, v in specs.items()))
         length = Schema.work.offset if work is None else c.sizeof(Schema)

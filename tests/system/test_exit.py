@@ -146,7 +146,8 @@ int main(int argc, char** argv) {
   void* frame;
   backtrace(&frame, 1); /* Loads the unwinder while that is possible. */
   tracebay_session session;
-  if (strstr(argv[1], "session")) tracebay_session_create(0, &session), tracebay_session_start(session);
+  if (strstr(argv[1], "session"))
+    tracebay_session_create(0, &session), tracebay_session_start(session);
   if (strstr(argv[1], "annotate")) tracebay_instant("before", 0, 0);
   if (strstr(argv[1], "chroot") && chroot("empty")) return 2;
   if (strstr(argv[1], "nofile")) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
