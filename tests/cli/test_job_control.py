@@ -167,7 +167,7 @@ def test_a_signal_by_name_reaches_the_program(tracebay):
     options = {"cwd": tracebay.folder, "env": environment(), "stdout": subprocess.PIPE}
     with subprocess.Popen(command, **options) as process:
         process.stdout.readline()
-        tracebay.execute("pkill", "-f", name)
+        tracebay.execute("pkill", "-f", name, env={"LD_PRELOAD": None})  # ASan hangs it.
         assert process.wait(60) == -signal.SIGTERM
 
 

@@ -149,6 +149,7 @@ struct RunImpl {
 
   // Returns the tick at which it ends.
   std::uint32_t start(std::uint32_t tick) {
+    const std::scoped_lock lock(mutex);
     if (state == ERT_CMD_STATE_RUNNING || arguments[outcome] == refuses_to_start) {
       throw Error("bad command state, can't launch");
     }
@@ -168,6 +169,7 @@ struct RunImpl {
     while (arguments[outcome] == never_ends) {
       pause();
     }
+    const std::scoped_lock lock(mutex);
     if (state != ERT_CMD_STATE_RUNNING) {
       return;
     }
@@ -180,7 +182,9 @@ struct RunImpl {
 
   // False if the wait runs out.
   bool advance(const std::chrono::milliseconds& timeout) {
+    std::unique_lock lock(mutex);
     if (timeout.count() == 0 || timeouts_left == 0) {
+      lock.unlock();
       finish();
       return true;
     }
@@ -192,6 +196,7 @@ struct RunImpl {
   }
 
   void write_result() {
+    const std::scoped_lock own_lock(mutex);
     const std::string result = trace ? trace->take_result() : "";
     if (result.empty()) {
       return;
@@ -207,8 +212,9 @@ struct RunImpl {
 
   std::shared_ptr<KernelImpl> kernel;
   std::string uid;
-  std::array<int, 3> arguments{1, 0, completes};
-  ert_cmd_state state = ERT_CMD_STATE_NEW;
+  std::mutex mutex;  // In XRT too, one thread may poll a run while another waits for it.
+  std::array<std::atomic<int>, 3> arguments{1, 0, completes};
+  std::atomic<ert_cmd_state> state = ERT_CMD_STATE_NEW;
   int timeouts_left = 0;
   std::chrono::steady_clock::time_point end;
   std::string script;
@@ -288,7 +294,7 @@ ert_cmd_state run::state() const {
 ert_cmd_state run::wait(const std::chrono::milliseconds& timeout) const {
   const bool finished = handle->advance(timeout);
   handle->write_result();
-  return finished ? handle->state : ERT_CMD_STATE_TIMEOUT;
+  return finished ? handle->state.load() : ERT_CMD_STATE_TIMEOUT;
 }
 
 std::cv_status run::wait2(const std::chrono::milliseconds& timeout) const {
