@@ -1,4 +1,4 @@
-#include "core/export/export.hpp"
+#include "core/trace/export/export.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,10 +11,10 @@
 
 #include "cli/command.hpp"
 #include "cli/progress_line.hpp"
-#include "core/export/rank_files.hpp"
-#include "core/import/inputs.hpp"
 #include "core/support/text.hpp"
-#include "core/timeline/merge.hpp"
+#include "core/trace/export/ranks/rank_files.hpp"
+#include "core/trace/input/inputs.hpp"
+#include "core/trace/timeline/merge.hpp"
 
 namespace tracebay::cli {
 namespace {

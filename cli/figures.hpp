@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "cli/progress_line.hpp"
-#include "core/analysis/summarise.hpp"
-#include "core/analysis/views.hpp"
-#include "core/import/inputs.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/analysis/summarise.hpp"
+#include "core/trace/analysis/views.hpp"
+#include "core/trace/input/inputs.hpp"
 
 namespace tracebay::cli {
 

@@ -47,8 +47,8 @@ tracebay_cli = executable(
   dependencies: [
     analysis_dep,
     check_dep,
-    export_dep,
-    import_dep,
+    input_dep,
+    ranks_dep,
     session_dep,
     dependency('CLI11', include_type: 'system'),
     fmt_dep,

@@ -13,7 +13,7 @@
 #include <optional>
 #include <thread>
 
-#include "core/session/session.hpp"
+#include "core/host/session/session.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 

@@ -7,10 +7,10 @@
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "cli/plugin_trial.hpp"
-#include "core/loader/discovery.hpp"
+#include "core/host/loader/discovery.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
-#include "core/timeline/json_text.hpp"
+#include "core/trace/timeline/json_text.hpp"
 
 namespace tracebay::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "core/timeline/timeline.hpp"
+#include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::cli {
 

@@ -3,9 +3,9 @@
 
 #include "cli/command.hpp"
 #include "cli/figures.hpp"
-#include "core/analysis/views.hpp"
-#include "core/export/output_file.hpp"
 #include "core/support/error.hpp"
+#include "core/trace/analysis/views.hpp"
+#include "core/trace/export/output_file.hpp"
 
 namespace tracebay::cli {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "cli/command.hpp"
 #include "cli/figures.hpp"
-#include "core/analysis/views.hpp"
 #include "core/support/error.hpp"
+#include "core/trace/analysis/views.hpp"
 
 namespace tracebay::cli {
 namespace {

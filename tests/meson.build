@@ -1,6 +1,6 @@
 subdir('support')
 subdir('core/host')
-subdir('core/timeline')
+subdir('core/trace/timeline')
 subdir('cli/check')
 subdir('plugins/sdk')
 subdir('plugins/opencl')

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/check/report.hpp"
-#include "core/session/config.hpp"
+#include "core/host/session/config.hpp"
 
 namespace tracebay::check {
 

@@ -8,7 +8,7 @@
 
 #include "cli/check/child.hpp"
 #include "cli/check/strict_host.hpp"
-#include "core/session/config.hpp"
+#include "core/host/session/config.hpp"
 
 namespace tracebay::check {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "cli/check/check.hpp"
-#include "core/loader/plugin.hpp"
+#include "core/host/loader/plugin.hpp"
 
 namespace tracebay::check {
 

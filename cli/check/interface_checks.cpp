@@ -8,7 +8,7 @@
 #include "cli/check/instance.hpp"
 #include "cli/check/launch.hpp"
 #include "cli/check/scenarios.hpp"
-#include "core/loader/library_file.hpp"
+#include "core/host/loader/library_file.hpp"
 #include "core/support/error.hpp"
 
 namespace tracebay::check {

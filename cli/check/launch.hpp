@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/check/check.hpp"
-#include "core/loader/plugin.hpp"
+#include "core/host/loader/plugin.hpp"
 
 namespace tracebay::check {
 

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "cli/check/child.hpp"
-#include "core/loader/plugin.hpp"
-#include "core/session/arg_check.hpp"
+#include "core/host/loader/plugin.hpp"
+#include "core/host/session/arg_check.hpp"
 
 namespace tracebay::check {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "cli/progress_line.hpp"
 #include "cli/record/fold.hpp"
-#include "core/analysis/summarise.hpp"
-#include "core/export/export.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
-#include "core/timeline/captures.hpp"
+#include "core/trace/analysis/summarise.hpp"
+#include "core/trace/export/export.hpp"
+#include "core/trace/input/capture/captures.hpp"
 
 namespace tracebay::cli {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/record/destination.hpp"
-#include "core/session/plan.hpp"
-#include "core/session/reporter.hpp"
+#include "core/host/session/plan.hpp"
+#include "core/host/session/reporter.hpp"
 
 namespace tracebay::cli {
 

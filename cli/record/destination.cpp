@@ -6,12 +6,12 @@
 #include <array>
 #include <ctime>
 
-#include "core/capture/format.hpp"
-#include "core/export/export.hpp"
+#include "core/format/format.hpp"
 #include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/rank.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/export/export.hpp"
 
 namespace tracebay::cli {
 namespace {

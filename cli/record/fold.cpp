@@ -6,11 +6,11 @@
 
 #include <algorithm>
 
-#include "core/capture/reader/chunk_scan.hpp"
-#include "core/capture/writer/chunk.hpp"
-#include "core/capture/writer/descriptions.hpp"
+#include "core/host/writer/chunk.hpp"
+#include "core/host/writer/descriptions.hpp"
 #include "core/support/error.hpp"
-#include "core/timeline/file_io.hpp"
+#include "core/trace/input/capture/chunk_scan.hpp"
+#include "core/trace/timeline/file_io.hpp"
 
 namespace tracebay::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "cli/installation.hpp"
-#include "core/session/session.hpp"
+#include "core/host/session/session.hpp"
 #include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/process.hpp"

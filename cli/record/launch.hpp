@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/record/shared_folder.hpp"
-#include "core/session/plan.hpp"
-#include "core/session/reporter.hpp"
+#include "core/host/session/plan.hpp"
+#include "core/host/session/reporter.hpp"
 
 namespace tracebay::cli {
 

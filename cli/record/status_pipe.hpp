@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/record/shared_folder.hpp"
-#include "core/session/reporter.hpp"
+#include "core/host/session/reporter.hpp"
 
 namespace tracebay::cli {
 

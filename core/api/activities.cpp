@@ -4,7 +4,7 @@
 #include <string>
 #include <type_traits>
 
-#include "core/timeline/json_text.hpp"
+#include "core/trace/timeline/json_text.hpp"
 
 namespace tracebay::api {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <tracebay/tracebay.h>
 
-#include "core/timeline/timeline.hpp"
+#include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::api {
 

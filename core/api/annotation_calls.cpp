@@ -1,10 +1,10 @@
 // The C functions that annotate.
 #include "core/api/functions.h"
 #include "core/api/status.hpp"
-#include "core/session/annotations.hpp"
-#include "core/session/arg_check.hpp"
-#include "core/session/declarations.hpp"
-#include "core/session/session.hpp"
+#include "core/host/session/annotations.hpp"
+#include "core/host/session/arg_check.hpp"
+#include "core/host/session/declarations.hpp"
+#include "core/host/session/session.hpp"
 
 namespace {
 

@@ -11,8 +11,8 @@
 #include "core/api/copies.hpp"
 #include "core/api/recording.hpp"
 #include "core/api/temporary_folder.hpp"
-#include "core/session/armed_plugins.hpp"
-#include "core/session/session.hpp"
+#include "core/host/session/armed_plugins.hpp"
+#include "core/host/session/session.hpp"
 #include "core/support/process.hpp"
 #include "core/support/standby.hpp"
 

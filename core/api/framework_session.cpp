@@ -4,7 +4,7 @@
 
 #include "core/api/host_process.hpp"
 #include "core/api/recording.hpp"
-#include "core/session/annotations.hpp"
+#include "core/host/session/annotations.hpp"
 #include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/api/temporary_folder.hpp"
-#include "core/session/session.hpp"
-#include "core/timeline/captures.hpp"
+#include "core/host/session/session.hpp"
+#include "core/trace/input/capture/captures.hpp"
 
 namespace tracebay::api {
 

@@ -14,7 +14,7 @@ libtracebay = shared_library(
   'session_table.cpp',
   'status.cpp',
   'temporary_folder.cpp',
-  dependencies: [session_dep, timeline_dep, export_dep, any_libc_dep.partial_dependency(includes: true)],
+  dependencies: [session_dep, capture_input_dep, export_dep, any_libc_dep.partial_dependency(includes: true)],
   # The ABI check reads the types from here.
   c_args: get_option('tests') ? '-g' : [],
   gnu_symbol_visibility: 'inlineshidden',

@@ -39,7 +39,7 @@ static const char* open_library(void) {
   return NULL;
 }
 
-/* To `record`, which says it once. core/session/reporter.cpp reads the line. */
+/* To `record`, which says it once. core/host/session/reporter.cpp reads the line. */
 static void report(const char* reason) {
   const char* handoff = getenv("TRACEBAY_RECORD");
   const char* pipe_path = handoff ? strchr(handoff, '/') : NULL;

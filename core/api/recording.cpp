@@ -9,7 +9,7 @@
 #include "core/api/copies.hpp"
 #include "core/api/host_process.hpp"
 #include "core/api/main_thread.hpp"
-#include "core/session/handoff.hpp"
+#include "core/host/session/handoff.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/process.hpp"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/session/session.hpp"
+#include "core/host/session/session.hpp"
 
 namespace tracebay::api {
 

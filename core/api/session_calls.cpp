@@ -5,9 +5,9 @@
 #include "core/api/recording.hpp"
 #include "core/api/session_table.hpp"
 #include "core/api/status.hpp"
-#include "core/export/export.hpp"
-#include "core/loader/discovery.hpp"
+#include "core/host/loader/discovery.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/export/export.hpp"
 
 using namespace tracebay;
 using namespace tracebay::api;

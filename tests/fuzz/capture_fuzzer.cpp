@@ -15,12 +15,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/capture/format.hpp"
-#include "core/capture/reader/chunk_scan.hpp"
-#include "core/export/export.hpp"
+#include "core/format/format.hpp"
 #include "core/support/error.hpp"
-#include "core/timeline/captures.hpp"
-#include "core/timeline/time_order.hpp"
+#include "core/trace/export/export.hpp"
+#include "core/trace/input/capture/captures.hpp"
+#include "core/trace/input/capture/chunk_scan.hpp"
+#include "core/trace/timeline/time_order.hpp"
 
 namespace {
 

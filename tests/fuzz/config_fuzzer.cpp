@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "core/session/config.hpp"
+#include "core/host/session/config.hpp"
 #include "core/support/error.hpp"
 
 namespace {

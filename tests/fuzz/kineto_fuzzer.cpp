@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <string>
 
-#include "core/analysis/summarise.hpp"
-#include "core/analysis/views.hpp"
-#include "core/import/kineto.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/analysis/summarise.hpp"
+#include "core/trace/analysis/views.hpp"
+#include "core/trace/input/kineto/kineto.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "core/session/config.hpp"
+#include "core/host/session/config.hpp"
 
 #include <string>
 

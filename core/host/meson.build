@@ -1,0 +1,3 @@
+subdir('writer')
+subdir('loader')
+subdir('session')

@@ -1,0 +1,226 @@
+#include "core/host/session/session.hpp"
+
+#include <thread>
+
+#include "core/host/session/annotations.hpp"
+#include "core/host/session/armed_plugins.hpp"
+#include "core/host/session/correlation_hooks.hpp"
+#include "core/support/error.hpp"
+#include "core/support/process.hpp"
+
+namespace tracebay::session {
+namespace {
+
+using std::chrono::steady_clock;
+
+struct Running {
+  std::mutex mutex;
+  std::shared_ptr<Session> session;
+};
+
+Running& the_running() {
+  static auto* const instance = new Running;
+  return *instance;
+}
+
+void announce(bool running) {
+  if (Session::on_running_change != nullptr) {
+    Session::on_running_change(running);
+  }
+}
+
+}  // namespace
+
+Session::Session(const Plan& plan, Output output, const Reporter& reporter,
+                 std::uint32_t create_flags)
+    : reporter_(reporter) {
+  capture::Capture::Options options{
+      std::move(output.folder),     std::move(output.name_prefix),
+      plan.config.memory_budget,    plan.config.min_free,
+      {{"host", TRACEBAY_RELEASE}}, [reporter](const std::string& path) { reporter.opened(path); }};
+  try {
+    for (const loader::Selected& selected : plan.backends) {
+      const auto source = static_cast<std::uint16_t>(options.sources.size());
+      options.sources.push_back({selected.plugin.name, selected.plugin.version});
+      backends_.push_back(Backend::create(selected, source, plan.config, create_flags, reporter));
+    }
+  } catch (...) {
+    destroy();
+    throw;
+  }
+  capture_ = std::make_shared<capture::Capture>(std::move(options),
+                                                std::make_shared<capture::Definitions>());
+}
+
+Session::Session(const Session& parent, const std::vector<std::shared_ptr<Backend>>& survivors)
+    : reporter_(parent.reporter_),
+      capture_(std::make_shared<capture::Capture>(parent.capture_->options(),
+                                                  parent.capture_->shared_definitions())) {
+  for (const auto& backend : survivors) {
+    backends_.push_back(backend->heir());
+  }
+}
+
+std::shared_ptr<Session> Session::running() {
+  const std::scoped_lock lock(the_running().mutex);
+  return the_running().session;
+}
+
+void Session::activate() {
+  {
+    const std::scoped_lock lock(the_running().mutex);
+    if (the_running().session) {
+      throw wrong_state("another session is running");
+    }
+    the_running().session = shared_from_this();
+  }
+  phase_ = Phase::running;
+  hooks::clear();
+  armed::clear();
+  annotations::start_new_ids();
+  capture_->activate();
+  announce(true);
+}
+
+void Session::start() {
+  const std::scoped_lock lock(lifecycle_);
+  if (phase_ != Phase::created) {
+    throw wrong_state("the session has already been started; create another");
+  }
+  activate();
+  for (const auto& backend : backends_) {
+    backend->start(capture_);
+  }
+}
+
+void Session::flush() {
+  const std::scoped_lock lock(lifecycle_);
+  const auto since = steady_clock::now();
+  for (const auto& backend : backends_) {
+    backend->request_flush(/*at_exit=*/false);
+  }
+  for (const auto& backend : backends_) {
+    backend->await(since, usual_patience);
+  }
+  capture_->drain();
+}
+
+std::unique_lock<std::recursive_mutex> Session::lock_within(std::chrono::milliseconds limit) {
+  const auto deadline = steady_clock::now() + limit;
+  std::unique_lock lock(lifecycle_, std::try_to_lock);
+  while (!lock && steady_clock::now() < deadline && !lock.try_lock()) {
+    standby::show_life();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return lock;
+}
+
+void Session::stop(Patience patience) {
+  const auto lock = lock_within(patience.total);
+  if (!lock || phase_.exchange(Phase::stopped) != Phase::running) {
+    return;
+  }
+  const auto since = steady_clock::now();
+  armed::clear();
+  Backend::request_stop(backends_, patience.at_exit);
+  for (const auto& backend : backends_) {
+    backend->await(since, patience);
+  }
+  announce(false);
+  capture_->finish();
+  for (const capture::Loss& loss : capture_->ledger().losses()) {
+    reporter_.loss(capture_->options().sources[loss.source].name, loss.reason, loss.count);
+  }
+  if (capture_->is_opened()) {
+    reporter_.closed(capture_->path());
+  }
+  const std::shared_ptr<Session> self = shared_from_this();
+  const std::scoped_lock running_lock(the_running().mutex);
+  the_running().session.reset();
+}
+
+void Session::before_vendor_exit(const std::string& plugin_name, Patience patience) {
+  const auto lock = lock_within(patience.total);
+  for (const auto& backend : backends_) {
+    if (!lock || backend->plugin().name != plugin_name) {
+      continue;
+    }
+    backend->end_periodic_flushes();
+    if (backend->stops_late()) {
+      backend->request_flush(patience.at_exit);
+    } else {
+      Backend::request_stop({backend}, patience.at_exit);
+    }
+    backend->await(steady_clock::now(), patience);
+  }
+}
+
+void Session::warn(const std::string& text) {
+  capture_->note(capture::host_source, "notice " + text, capture::notice_note(text));
+}
+
+void Session::fail(const std::string& reason) {
+  if (capture_->note(capture::host_source, "state", capture::state_note(TRACEBAY_FAILED, reason)) ==
+      capture::Ledger::Noted::changed) {
+    reporter_.state("host", true, TRACEBAY_FAILED, reason);
+  }
+}
+
+void Session::destroy() {
+  stop();
+  const std::scoped_lock lock(lifecycle_);
+  for (const auto& backend : backends_) {
+    backend->destroy();
+  }
+}
+
+// Only locks under which nothing else is called, so that fork never waits for a vendor.
+void Session::before_fork(const Session* inherited) {
+  the_running().mutex.lock();
+  Backend::before_fork();
+  if (inherited != nullptr) {
+    inherited->capture_->definitions().mutex().lock();
+  }
+}
+
+void Session::after_fork_in_parent(const Session* inherited) {
+  if (inherited != nullptr) {
+    inherited->capture_->definitions().mutex().unlock();
+  }
+  Backend::after_fork_in_parent();
+  the_running().mutex.unlock();
+}
+
+std::shared_ptr<Session> Session::after_fork_in_child(const Session* inherited) {
+  capture::Capture::active = nullptr;
+  announce(false);
+  capture::Producer::forget_all_after_fork();
+  hooks::forget_after_fork();
+  armed::clear();
+  forget_threads_after_fork();
+  standby::forget_after_fork();
+  if (inherited != nullptr) {
+    inherited->capture_->definitions().mutex().unlock();
+  }
+  abandon(std::move(the_running().session));
+  the_running().mutex.unlock();
+
+  if (inherited == nullptr || inherited->phase_ == Phase::stopped) {
+    Backend::after_fork_in_child({});
+    return nullptr;
+  }
+  const bool runs = inherited->phase_ == Phase::running;
+  std::vector<std::shared_ptr<Backend>> survivors = inherited->backends_;
+  std::erase_if(survivors, [&](const auto& backend) { return !backend->survives_fork(runs); });
+  Backend::after_fork_in_child(survivors);
+  std::shared_ptr<Session> heir(new Session(*inherited, survivors));
+  if (runs) {
+    heir->activate();
+    for (const auto& backend : heir->backends_) {
+      backend->resume(heir->capture_);
+    }
+  }
+  return heir;
+}
+
+}  // namespace tracebay::session

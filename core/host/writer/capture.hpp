@@ -1,0 +1,133 @@
+// One process's capture of one session. Nothing is created before its first record.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/host/writer/chunk_pool.hpp"
+#include "core/host/writer/definitions.hpp"
+#include "core/host/writer/descriptions.hpp"
+#include "core/host/writer/ledger.hpp"
+#include "core/host/writer/pool_memory.hpp"
+#include "core/host/writer/producer.hpp"
+#include "core/host/writer/writer.hpp"
+#include "core/support/standby.hpp"
+
+namespace tracebay::capture {
+
+inline constexpr std::uint16_t host_source = 0;
+
+class Capture : public std::enable_shared_from_this<Capture> {
+public:
+  struct Options {
+    std::string folder;  // Absolute.
+    std::string name_prefix;
+    std::size_t memory_budget;
+    std::optional<std::uint64_t> min_free;
+    std::vector<Source> sources;
+    // Told the file's path at the first record, before the file is made.
+    std::function<void(const std::string&)> on_open;
+  };
+
+  // What threads write to, through an Emission.
+  static inline std::atomic<Capture*> active{nullptr};
+
+  Capture(Options options, std::shared_ptr<Definitions> definitions);
+
+  // Opens the window. No other capture may be active.
+  void activate();
+  // Has all that was handed over so far written.
+  void drain();
+  // Closes the window and the file.
+  void finish();
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
+  [[nodiscard]] const ClockSample& started() const { return started_; }
+  [[nodiscard]] std::string path() const { return stem_ + std::string(file_suffix); }
+  [[nodiscard]] Definitions& definitions() const { return *definitions_; }
+  [[nodiscard]] const std::shared_ptr<Definitions>& shared_definitions() const {
+    return definitions_;
+  }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] bool is_opened() const { return opened_; }
+
+  // A source writes only while its key is set. 0 is no key.
+  void set_key(std::uint16_t source, std::uint64_t key) { gates_[source].key = key; }
+  [[nodiscard]] bool has_key(std::uint16_t source, std::uint64_t key) const {
+    return source < gates_.size() && key != 0 && gates_[source].key == key;
+  }
+
+  // Changes for as long as a source fills chunks, or is kept waiting for one.
+  [[nodiscard]] std::uint64_t activity(std::uint16_t source);
+
+  Ledger::Noted note(std::uint16_t source, std::string subject, std::string json);
+  void drop(std::uint16_t source, std::string_view reason, std::uint64_t count) noexcept;
+
+  // ---- Within an Emission ----
+
+  void enrol(Producer& producer) const noexcept;
+  // Ends the producer's open spans, and takes its chunk.
+  void retire(Producer& producer, std::uint64_t end);
+
+  // Calls `write(chunk)` on a chunk with room for `size` bytes. If there is none, counts `records`
+  // as dropped and gives false.
+  template <typename Write>
+  [[gnu::always_inline]] bool write(Producer& producer, std::uint16_t source, std::size_t size,
+                                    std::uint64_t records, Write&& write) {
+    if (producer.chunk != nullptr && producer.chunk->room() >= size) [[likely]] {
+      write(*producer.chunk);
+      return true;
+    }
+    if (!refill(producer, source, size, records)) {
+      return false;
+    }
+    write(*producer.chunk);
+    if (producer.chunk->on_heap()) {
+      write_through(producer);
+    }
+    return true;
+  }
+
+private:
+  struct Gate {
+    std::atomic<std::uint64_t> key{0};
+    std::atomic<std::uint64_t> activity{0};
+  };
+
+  bool start_writer();
+  bool refill(Producer& producer, std::uint16_t source, std::size_t size,
+              std::uint64_t records) noexcept;
+  const char* replace_chunk(Producer& producer, std::size_t size);
+  void write_through(Producer& producer) noexcept;
+  void reclaim_idle_chunks();
+  bool retire_producers();
+  void close_file(bool all_idle);
+  void warn_once(const std::string& trouble);
+
+  const std::uint64_t serial_;
+  std::vector<Gate> gates_;
+  const std::shared_ptr<Definitions> definitions_;
+  const Options options_;
+  const std::string stem_;
+  ClockSample started_{};
+
+  alignas(64) Ledger ledger_;
+  PoolMemory memory_;
+  ChunkPool pool_;
+  Writer writer_;
+
+  std::mutex reclaim_mutex_;
+  std::mutex start_mutex_;
+  std::optional<standby::Need> standby_;
+  std::atomic<bool> opened_ = false;
+  std::atomic<bool> writing_ = false;
+  bool finished_ = false;
+  std::atomic<bool> warned_ = false;
+};
+
+}  // namespace tracebay::capture

@@ -1,0 +1,102 @@
+// A session's strings, schemas, devices, tracks and clocks, each ready to be copied into a chunk.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/format/format.hpp"
+
+namespace tracebay::capture {
+
+// What emit must know about a schema's records.
+struct RecordLayout {
+  struct Text {
+    std::uint8_t field;
+    std::uint8_t slot;
+  };
+  std::uint32_t value_count = 0;
+  bool on_device = false;
+  std::vector<Text> texts;  // The values that hold a string's id.
+};
+
+struct Definition {
+  EntryType type;
+  std::uint16_t source;
+  std::uint32_t id;
+  const Definition* parent;  // A track's device, or a schema's clock. It is written first.
+  RecordLayout layout;
+  std::string entry;
+
+  [[nodiscard]] std::size_t size_with_parent() const {
+    return entry.size() + (parent != nullptr ? parent->entry.size() : 0);
+  }
+};
+
+// Adding takes a lock; finding does not. Functions that add give null once the table is full.
+class Definitions {
+public:
+  static constexpr std::size_t max_bytes = std::size_t{32} << 20U;
+
+  // Null unless `id` is of this type and source.
+  [[nodiscard]] const Definition* find(std::uint64_t id, EntryType type,
+                                       std::uint16_t source) const {
+    const std::uint64_t index = id - first_definition_id;
+    if (index >= count_.load(std::memory_order_acquire)) {
+      return nullptr;
+    }
+    const Definition& found = (*pages_[index / page_size])[index % page_size];
+    return found.type == type && found.source == source ? &found : nullptr;
+  }
+
+  // Gives the earlier definition if there is an equal one.
+  const Definition* intern(EntryType type, std::uint16_t source, std::string_view text,
+                           const Definition* parent = nullptr);
+  const Definition* add(EntryType type, std::uint16_t source, std::string_view text,
+                        const Definition* parent = nullptr, RecordLayout layout = {});
+
+  // Stands in for strings that found no room.
+  const Definition* placeholder(std::uint16_t source);
+
+  const Definition* add_device(std::uint16_t source, std::uint32_t index, std::string_view text);
+  const Definition* device(std::uint16_t source, std::uint32_t index);
+
+  // Held across fork, since the child carries on with this table.
+  std::mutex& mutex() { return mutex_; }
+
+private:
+  static constexpr std::size_t page_size = 256;
+  static constexpr std::size_t bytes_per_definition = 256;  // Besides its text.
+  static constexpr std::size_t page_count = 2 * max_bytes / bytes_per_definition / page_size;
+
+  struct Key {
+    EntryType type;
+    std::uint16_t source;
+    std::string_view text;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const { return std::hash<std::string_view>()(key.text); }
+  };
+
+  const Definition* intern_locked(Key key, const Definition* parent, std::size_t byte_limit);
+  const Definition* append(Key key, const Definition* parent, RecordLayout layout,
+                           std::size_t byte_limit);
+
+  std::atomic<std::uint32_t> count_{0};
+  std::array<std::unique_ptr<std::array<Definition, page_size>>, page_count> pages_;
+
+  std::mutex mutex_;
+  std::size_t bytes_ = 0;
+  std::unordered_map<Key, const Definition*, KeyHash> interned_;
+  std::map<std::pair<std::uint16_t, std::uint32_t>, const Definition*> devices_;
+};
+
+}  // namespace tracebay::capture

@@ -1,0 +1,35 @@
+// The JSON texts inside a capture. Arguments from plugins must have been checked.
+#pragma once
+
+#include <tracebay/plugin.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/format/format.hpp"
+
+namespace tracebay::capture {
+
+struct Source {
+  std::string name;
+  std::string version;
+};
+
+std::string process_description(std::span<const Source> sources);
+
+std::string schema_description(const tracebay_schema& schema);
+std::string device_description(const tracebay_device& device);
+std::string track_description(const tracebay_track& track, std::uint32_t device_id);
+std::string clock_description(std::string_view name, std::uint64_t ticks_per_second);
+
+std::string state_note(tracebay_status state, std::string_view reason);
+std::string notice_note(std::string_view text);
+std::string metadata_note(const tracebay_arg& entry);
+std::string thread_note(std::uint32_t thread, std::string_view name);
+std::string device_note(const tracebay_device& device);
+std::string loss_note(std::string_view reason, std::uint64_t count);
+std::string end_note(const ClockSample& stopped, std::span<const std::uint64_t> written);
+
+}  // namespace tracebay::capture

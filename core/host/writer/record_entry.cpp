@@ -1,0 +1,154 @@
+#include "core/host/writer/record_entry.hpp"
+
+#include <new>
+
+namespace tracebay::capture {
+namespace {
+
+void define(Chunk& chunk, const Definition& definition) {
+  if (!chunk.defines(definition.id)) [[unlikely]] {
+    if (definition.parent != nullptr) {
+      define(chunk, *definition.parent);
+    }
+    chunk.append(definition.entry);
+    chunk.mark_defined(definition.id);
+  }
+}
+
+// The definitions that one record refers to.
+class References {
+public:
+  References(const Definitions& definitions, std::uint16_t source)
+      : definitions_(definitions), source_(source) {}
+
+  // Gives what is wrong with the record, or null.
+  const char* resolve(const tracebay_record& record) {
+    count_ = 0;
+    if (!add(record.schema, EntryType::schema)) {
+      return "a record had an unknown schema";
+    }
+    if (!add(record.name, EntryType::string)) {
+      return "a record had an unknown name";
+    }
+    if (layout().on_device && !add(record.track, EntryType::track)) {
+      return "a record had an unknown track";
+    }
+    if (layout().value_count != 0 && record.values == nullptr) {
+      return "a record had no values";
+    }
+    for (const auto [field, slot] : layout().texts) {
+      if ((record.absent >> field & 1U) == 0 && !add(record.values[slot].u, EntryType::string)) {
+        return "a record had an unknown string";
+      }
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] const RecordLayout& layout() const { return found_[0]->layout; }
+  [[nodiscard]] std::span<const Definition* const> all() const { return {found_.data(), count_}; }
+
+  // The room that they need: none if the chunk has them all. Otherwise that of all, since the
+  // record may go to another chunk, and since one can push another out of the chunk's cache.
+  [[nodiscard]] std::size_t room_needed(const Chunk* chunk, std::size_t record_size) const {
+    bool defined = chunk != nullptr && chunk->room() >= record_size;
+    for (const Definition* definition : all()) {
+      defined = defined && chunk->defines(definition->id);
+    }
+    std::size_t size = 0;
+    if (!defined) [[unlikely]] {
+      for (const Definition* definition : all()) {
+        size += definition->size_with_parent();
+      }
+    }
+    return size;
+  }
+
+private:
+  bool add(std::uint64_t id, EntryType type) {
+    found_[count_] = definitions_.find(id, type, source_);
+    return found_[count_++] != nullptr;
+  }
+
+  const Definitions& definitions_;
+  std::uint16_t source_;
+  std::size_t count_ = 0;
+  std::array<const Definition*, 3 + TRACEBAY_MAX_VALUES> found_;
+};
+
+tracebay_status status_of(bool written) { return written ? TRACEBAY_OK : TRACEBAY_FAILED; }
+
+}  // namespace
+
+tracebay_status write_records(const Emission& emission, std::uint16_t source,
+                              std::span<const tracebay_record> records) noexcept {
+  Capture& capture = emission.capture();
+  Producer& producer = emission.producer();
+  References references(capture.definitions(), source);
+  tracebay_status status = TRACEBAY_OK;
+  for (const tracebay_record& record : records) {
+    if (const char* fault = references.resolve(record)) [[unlikely]] {
+      capture.drop(source, fault, 1);
+      status = TRACEBAY_INVALID_ARGUMENT;
+      continue;
+    }
+    const RecordLayout& layout = references.layout();
+    const auto size = static_cast<std::uint32_t>(sizeof(RecordEntry) +
+                                                 (layout.value_count * sizeof(tracebay_value)));
+    const std::size_t definitions_size = references.room_needed(producer.chunk, size);
+    const bool written =
+        capture.write(producer, source, size + definitions_size, 1, [&](Chunk& chunk) {
+          if (definitions_size != 0) [[unlikely]] {
+            for (const Definition* definition : references.all()) {
+              define(chunk, *definition);
+            }
+          }
+          auto* entry = new (chunk.cursor()) RecordEntry;
+          entry->header = {size, EntryType::record, source};
+          entry->schema = record.schema;
+          entry->name = record.name;
+          entry->track = record.track != 0 ? record.track : producer.thread;
+          entry->absent = record.absent;
+          entry->start = record.start;
+          entry->end = record.end;
+          entry->correlation = record.correlation;
+          if (layout.value_count != 0) {
+            std::memcpy(entry + 1, record.values, size - sizeof *entry);
+          }
+          chunk.commit(chunk.cursor() + size);
+        });
+    status = written ? status : TRACEBAY_FAILED;
+  }
+  return status;
+}
+
+tracebay_status write_link(const Emission& emission, std::uint16_t source,
+                           std::uint64_t correlation, std::uint32_t scope,
+                           std::uint64_t framework_id) noexcept {
+  const LinkEntry link{{sizeof link, EntryType::link, source}, correlation, framework_id, scope};
+  return status_of(
+      emission.capture().write(emission.producer(), source, sizeof link, 0,
+                               [&](Chunk& chunk) { chunk.commit(put(chunk.cursor(), link)); }));
+}
+
+tracebay_status write_clock_reading(const Emission& emission, std::uint16_t source,
+                                    std::uint32_t clock, std::uint64_t clock_ticks,
+                                    std::uint64_t raw_before, std::uint64_t raw_after) noexcept {
+  Capture& capture = emission.capture();
+  const Definition* definition = capture.definitions().find(clock, EntryType::clock, source);
+  if (definition == nullptr || raw_after < raw_before) {
+    return TRACEBAY_INVALID_ARGUMENT;
+  }
+  const ClockReadingEntry reading{{sizeof reading, EntryType::clock_reading, source},
+                                  clock,
+                                  0,
+                                  clock_ticks,
+                                  raw_before,
+                                  raw_after};
+  const std::size_t size = sizeof reading + definition->entry.size();
+  return status_of(capture.write(emission.producer(), source, size, 0, [&](Chunk& chunk) {
+    define(chunk, *definition);
+    chunk.commit(put(chunk.cursor(), reading));
+  }));
+}
+
+}  // namespace tracebay::capture

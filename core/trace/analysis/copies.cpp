@@ -1,0 +1,104 @@
+#include "core/trace/analysis/copies.hpp"
+
+#include <cctype>
+#include <set>
+
+namespace tracebay::analysis {
+namespace {
+
+using timeline::Event;
+using timeline::Type;
+
+constexpr std::size_t max_routes = 65'536;
+
+std::optional<std::int64_t> whole_arg(const Event& event, std::string_view key) {
+  const timeline::Arg* arg = event.find(key);
+  if (arg == nullptr) {
+    return std::nullopt;
+  }
+  if (arg->type == Type::real && arg->value.d >= 0 && arg->value.d < 0x1p62) {
+    return static_cast<std::int64_t>(arg->value.d);
+  }
+  const bool whole = arg->type == Type::integer || arg->type == Type::unsigned_integer;
+  return whole && arg->value.i >= 0 ? std::optional(arg->value.i) : std::nullopt;
+}
+
+// Copies are named with a word such as "HtoD" or "H2D".
+std::string direction_in(std::string_view name) {
+  const auto is_letter = [&](std::size_t at) {
+    return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at])) != 0;
+  };
+  const auto is_place = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  for (std::size_t start = 0, end = 0; start < name.size(); start = end + 1) {
+    for (end = start; is_letter(end);) {
+      ++end;
+    }
+    const std::string_view word = name.substr(start, end - start);
+    if (word.size() > 2 && is_place(word.front()) && is_place(word.back())) {
+      if (const auto link = word.substr(1, word.size() - 2); link == "to" || link == "2") {
+        return {word.front(), 't', 'o', word.back()};
+      }
+    }
+  }
+  return "unknown";
+}
+
+void count(Traffic& traffic, std::int64_t time, std::optional<std::int64_t> bytes) {
+  ++traffic.count;
+  add_to(traffic.time, time);
+  if (bytes) {
+    add_to(traffic.bytes, *bytes);
+    add_to(traffic.sized_time, time);
+  }
+}
+
+}  // namespace
+
+void CopyTally::add(const Event& event) {
+  const auto bytes = whole_arg(event, "bytes");
+  auto from = whole_arg(event, "fromDevice");
+  auto to = whole_arg(event, "toDevice");
+  const std::string direction = from && to && from != to ? "PtoP" : direction_in(event.name.text());
+  count(directions_[direction], event.duration(), bytes);
+
+  if (direction == "DtoD" && !from && !to) {
+    from = to = event.device;
+  }
+  if (from && to) {
+    const std::uint32_t source = roster_.info().devices[roster_.device_of(event)].source;
+    const Route route{source, roster_.vendor_index(*from), roster_.vendor_index(*to)};
+    if (routes_.size() < max_routes || routes_.contains(route)) {
+      count(routes_[route], event.duration(), bytes);
+    } else {
+      overflowed_ = true;
+    }
+  }
+}
+
+void CopyTally::finish(Summary& summary) const {
+  for (const auto& [direction, traffic] : directions_) {
+    summary.copies.push_back({direction, traffic});
+  }
+  std::ranges::stable_sort(summary.copies, std::greater(),
+                           [](const DirectionTraffic& copies) { return copies.traffic.time; });
+  // Without a copy from one device to another, a matrix would only repeat DtoD.
+  std::set<std::uint32_t> with_peers;
+  for (const auto& [route, traffic] : routes_) {
+    if (const auto [source, from, to] = route; from != to) {
+      with_peers.insert(source);
+    }
+  }
+  for (const auto& [route, traffic] : routes_) {
+    const auto [source_index, from, to] = route;
+    if (!with_peers.contains(source_index)) {
+      continue;
+    }
+    const timeline::Source& source = roster_.info().sources[source_index];
+    summary.device_copies.push_back({source.process, source.backend, from, to, traffic});
+  }
+  if (overflowed_) {
+    summary.notices.emplace_back("there are too many pairs of devices: the copy matrix lacks some");
+  }
+}
+
+}  // namespace tracebay::analysis

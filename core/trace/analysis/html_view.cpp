@@ -1,0 +1,134 @@
+#include <cmath>
+
+#include "core/trace/analysis/json_view.hpp"
+#include "core/trace/analysis/report_files.hpp"
+#include "core/trace/analysis/views.hpp"
+
+namespace tracebay::analysis {
+namespace {
+
+// What one attempt at the page may hold.
+struct Detail {
+  JsonLimits limits{.rows = 1000, .machines = 1024, .steps = 2000, .tables = 64};
+  std::size_t charted_devices = 256;
+  std::size_t text_length = 2000;
+
+  void halve() {
+    for (std::size_t* limit :
+         {&limits.rows, &limits.machines, &limits.steps, &limits.tables, &charted_devices}) {
+      *limit /= 2;
+    }
+    text_length = std::max<std::size_t>(text_length / 2, 250);
+  }
+};
+
+// With many devices, neighbouring bins are merged to keep about this many in all.
+constexpr std::size_t bin_budget = 24'000;
+// Above this, steps come with their slowest process alone.
+constexpr std::size_t max_process_steps = 2500;
+
+void write_shares(const Utilisation& bins, std::size_t merged, std::int64_t width,
+                  JsonOutput& out) {
+  for (std::size_t first = 0; first < bins.size(); first += merged) {
+    const auto group = std::span(bins).subspan(first, std::min(merged, bins.size() - first));
+    // Rounding the running sum up keeps the parts within 100, and brief work visible.
+    double time = 0;
+    std::int64_t given = 0;
+    for (std::size_t work = 0; work < work_count; ++work) {
+      for (const auto& bin : group) {
+        time += bin[work];
+      }
+      const double whole = static_cast<double>(width) * static_cast<double>(group.size());
+      const auto share = static_cast<std::int64_t>(std::min(std::ceil(100 * time / whole), 100.0));
+      out.value(share - std::exchange(given, share));
+    }
+  }
+}
+
+void write_utilisation(const Summary& summary, const Detail& detail, JsonOutput& out) {
+  auto devices = first_of(summary.devices, detail.charted_devices);
+  devices = {devices.begin(), std::ranges::find_if(devices, [](const DeviceFigures& device) {
+               return device.utilisation.empty();
+             })};
+  const std::size_t bins = devices.empty() ? 0 : devices.size() * devices[0].utilisation.size();
+  const std::size_t merged = bins / bin_budget + 1;
+  out.member("bin_ns", summary.bin_width * static_cast<std::int64_t>(merged));
+  out.key("shares").array([&] {
+    for (const DeviceFigures& device : devices) {
+      out.array([&] { write_shares(device.utilisation, merged, summary.bin_width, out); });
+    }
+  });
+}
+
+void write_omissions(const Summary& summary, const JsonLimits& limits, JsonOutput& out) {
+  const auto beyond = [](std::size_t count, std::size_t limit) {
+    return count - std::min(count, limit);
+  };
+  for (std::size_t group = 0; group < group_names.size(); ++group) {
+    const auto count =
+        std::ranges::count(summary.activities, static_cast<Group>(group), &Activity::group);
+    out.member(group_names[group], beyond(static_cast<std::size_t>(count), limits.rows));
+  }
+  out.member("processes", beyond(summary.processes.size(), limits.machines));
+  out.member("device_copies", beyond(summary.device_copies.size(), limits.machines));
+  out.member("steps", beyond(summary.steps.size(), limits.steps));
+  out.member("ranges", beyond(summary.ranges.size(), limits.rows));
+  out.member("tables", beyond(summary.tables.size(), limits.tables));
+  out.member("warnings", beyond(summary.loss.size(), limits.rows) +
+                             beyond(summary.notices.size(), limits.rows));
+}
+
+// With no '<' left, no text of the trace can end or confuse the script element.
+std::string for_script_element(std::string_view json) {
+  std::string text;
+  for (const char letter : json) {
+    text += letter == '<' ? "\\u003c" : std::string_view(&letter, 1);
+  }
+  return text;
+}
+
+std::string data_of(const Summary& summary, std::string_view title, const Detail& detail) {
+  JsonOutput out(nullptr, detail.text_length);
+  out.object([&] {
+    write_summary_members(summary, detail.limits, out);
+    out.key("report").object([&] {
+      out.member("title", title);
+      out.key("utilisation").object([&] { write_utilisation(summary, detail, out); });
+      out.key("omitted").object([&] { write_omissions(summary, detail.limits, out); });
+      out.key("group_total_ns").object([&] {
+        for (std::size_t group = 0; group < group_names.size(); ++group) {
+          out.member(group_names[group], total_of(summary, static_cast<Group>(group)).time);
+        }
+      });
+    });
+  });
+  return for_script_element(out.text());
+}
+
+void fill(std::string& page, std::string_view slot, std::string_view content) {
+  page.replace(page.find(slot), slot.size(), content);
+}
+
+}  // namespace
+
+std::string as_html(const Summary& summary, std::string_view title) {
+  std::string page(report_page);
+  fill(page, "{{style}}", report_style);
+  fill(page, "{{script}}", report_script);
+
+  Detail detail;
+  std::size_t process_steps = 0;
+  for (const Step& step : first_of(summary.steps, detail.limits.steps)) {
+    process_steps += step.processes.size();
+  }
+  detail.limits.slowest_only = process_steps > max_process_steps;
+  std::string data = data_of(summary, title, detail);
+  while (page.size() + data.size() > max_report_size) {
+    detail.halve();
+    data = data_of(summary, title, detail);
+  }
+  fill(page, "{{data}}", data);
+  return page;
+}
+
+}  // namespace tracebay::analysis

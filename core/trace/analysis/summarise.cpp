@@ -1,0 +1,131 @@
+#include "core/trace/analysis/summarise.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "core/trace/analysis/activities.hpp"
+#include "core/trace/analysis/copies.hpp"
+#include "core/trace/analysis/device_time.hpp"
+#include "core/trace/analysis/launch_delay.hpp"
+#include "core/trace/analysis/ranges.hpp"
+#include "core/trace/analysis/views.hpp"
+#include "core/trace/timeline/selection.hpp"
+
+namespace tracebay::analysis {
+namespace {
+
+using timeline::Event;
+using timeline::Info;
+
+// By backend and reason, over all processes.
+std::vector<Loss> loss_of(const Info& info) {
+  std::map<std::tuple<std::string, bool, std::string>, std::int64_t> counts;
+  for (const timeline::Source& source : info.sources) {
+    for (const bool left_out : {false, true}) {
+      for (const auto& [reason, count] : left_out ? source.left_out : source.dropped) {
+        const std::uint64_t most = std::numeric_limits<std::int64_t>::max();
+        add_to(counts[{source.backend, left_out, reason}],
+               static_cast<std::int64_t>(std::min(count, most)));
+      }
+    }
+  }
+  std::vector<Loss> loss;
+  for (const auto& [key, count] : counts) {
+    const auto& [backend, left_out, reason] = key;
+    if (count != 0) {
+      loss.push_back({backend, reason, count, left_out});
+    }
+  }
+  return loss;
+}
+
+// The timeline's warnings, without the loss, which has its own section.
+std::vector<std::string> notices_of(const Info& info) {
+  Info lossless{.processes = info.processes,
+                .sources = info.sources,
+                .notices = info.notices,
+                .damage = info.damage};
+  for (timeline::Source& source : lossless.sources) {
+    source.dropped.clear();
+    source.left_out.clear();
+  }
+  return timeline::warnings(lossless);
+}
+
+std::vector<ResultTable> tables_of(const Info& info) {
+  std::vector<ResultTable> tables;
+  for (const timeline::Table& table : info.tables) {
+    const timeline::Source& source = info.sources[table.source];
+    const timeline::Process& process = info.processes[source.process];
+    std::string owner = source.backend;
+    if (info.processes.size() > 1) {
+      owner += process.rank ? ", rank " + std::to_string(*process.rank)
+                            : ", pid " + std::to_string(process.host_pid);
+    }
+    tables.push_back({source.backend, owner, table});
+  }
+  return tables;
+}
+
+}  // namespace
+
+Summary summarise(timeline::Timeline& input) {
+  const Info& info = input.info();
+  Summary summary{.start = info.start,
+                  .end = info.end,
+                  .loss = loss_of(info),
+                  .notices = notices_of(info),
+                  .tables = tables_of(info)};
+  const Roster roster(info);
+  ActivityTally activities;
+  DeviceTimeTally device_time(roster);
+  CopyTally copies(roster);
+  LaunchDelayTally launch_delay;
+  RangeTally ranges;
+
+  timeline::for_each_event(input, [&](const Event& event) {
+    ++summary.records;
+    if (event.shape != timeline::Shape::slice) {
+      return;
+    }
+    activities.add(event);
+    if (const Work work = work_of(event); work != no_work) {
+      device_time.add_work(event, work);
+      ranges.add_work(event);
+      if (work == copy_work) {
+        copies.add(event);
+      }
+      if (event.launched != timeline::no_time) {
+        launch_delay.add(event.start - event.launched);
+      }
+    } else if (event.kind == timeline::Kind::range && !event.on_device()) {
+      if (const auto step = timeline::step_number(event)) {
+        device_time.add_step(event, *step);
+      } else {
+        ranges.add_range(event);
+      }
+    }
+  });
+
+  activities.finish(summary);
+  device_time.finish(summary);
+  copies.finish(summary);
+  launch_delay.finish(summary);
+  ranges.finish(summary);
+  roster.list_processes(summary);
+  return summary;
+}
+
+std::string closing_table(timeline::Timeline& input) {
+  Summary summary{.tables = tables_of(input.info())};
+  ActivityTally activities;
+  timeline::for_each_event(input, [&](const Event& event) {
+    if (work_of(event) != no_work) {
+      activities.add(event);
+    }
+  });
+  activities.finish(summary);
+  return as_closing_text(summary);
+}
+
+}  // namespace tracebay::analysis

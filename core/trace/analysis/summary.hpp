@@ -1,0 +1,213 @@
+// The figures of a trace. docs/analysis.md defines each one. Times are in nanoseconds.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/trace/timeline/info.hpp"
+
+namespace tracebay::analysis {
+
+// Totals stop at the largest value rather than wrap. Neither argument is negative.
+inline void add_to(std::int64_t& total, std::int64_t amount) {
+  if (__builtin_add_overflow(total, amount, &total)) {
+    total = std::numeric_limits<std::int64_t>::max();
+  }
+}
+
+struct Durations {
+  std::int64_t count = 0;
+  std::int64_t total = 0;
+  std::int64_t min = 0;
+  std::int64_t max = 0;
+
+  void add(std::int64_t duration) {
+    min = count == 0 ? duration : std::min(min, duration);
+    max = std::max(max, duration);
+    add_to(total, duration);
+    ++count;
+  }
+
+  // Rounded to the nearest nanosecond.
+  [[nodiscard]] std::int64_t mean() const {
+    return count == 0 ? 0 : total / count + (2 * (total % count) >= count ? 1 : 0);
+  }
+};
+
+// What keeps a device busy. Time in which several overlap is exposed as the first of them.
+enum Work : std::uint8_t { compute_work, communication_work, copy_work, memset_work, no_work };
+inline constexpr std::size_t work_count = no_work;
+inline constexpr std::array<const char*, work_count> work_names{"compute", "communication", "copy",
+                                                                "memset"};
+
+struct Breakdown {
+  std::int64_t span = 0;
+  std::array<std::int64_t, work_count> active{};
+  std::array<std::int64_t, work_count> exposed{};
+
+  [[nodiscard]] std::int64_t busy() const { return total_of(exposed); }
+  [[nodiscard]] std::int64_t idle() const { return std::max<std::int64_t>(span - busy(), 0); }
+  [[nodiscard]] std::int64_t overlap() const { return total_of(active) - busy(); }
+
+  void add(const Breakdown& other) {
+    add_to(span, other.span);
+    for (std::size_t work = 0; work < work_count; ++work) {
+      add_to(active[work], other.active[work]);
+      add_to(exposed[work], other.exposed[work]);
+    }
+  }
+
+private:
+  static std::int64_t total_of(const std::array<std::int64_t, work_count>& times) {
+    std::int64_t total = 0;
+    for (const std::int64_t time : times) {
+      add_to(total, time);
+    }
+    return total;
+  }
+};
+
+enum class Group : std::uint8_t { kernel, api, other };
+inline constexpr std::array<const char*, 3> group_names{"kernel", "api", "other"};
+
+// All slices of one category and name.
+struct Activity {
+  std::string category;
+  std::string name;
+  Group group = Group::other;
+  Work work = no_work;
+  Durations time;
+};
+
+struct ProcessFigures {
+  std::string label;  // "rank 3"
+  std::optional<std::int64_t> rank;
+  std::string host;
+  std::optional<std::int64_t> pid;
+  Breakdown time;  // Of its devices, added up.
+  Durations steps;
+  std::int64_t slowest_in_steps = 0;
+};
+
+// For each bin of time, how long each kind of work was exposed in it.
+using Utilisation = std::vector<std::array<double, work_count>>;
+
+struct DeviceFigures {
+  std::size_t process = 0;  // Here and below, an index into Summary::processes.
+  std::string label;
+  std::string name;
+  std::int64_t index = 0;
+  Breakdown time;
+  Utilisation utilisation;
+};
+
+struct Traffic {
+  std::int64_t count = 0;
+  std::int64_t time = 0;
+  std::int64_t bytes = 0;
+  std::int64_t sized_time = 0;  // Of the copies whose size is known.
+
+  [[nodiscard]] std::optional<double> gb_per_s() const {
+    if (sized_time == 0) {
+      return std::nullopt;
+    }
+    return static_cast<double>(bytes) / static_cast<double>(sized_time);
+  }
+};
+
+struct DirectionTraffic {
+  std::string direction;  // "HtoD"
+  Traffic traffic;
+};
+
+struct DeviceTraffic {
+  std::size_t process = 0;
+  std::string backend;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  Traffic traffic;
+};
+
+struct LaunchDelay {
+  Durations time;
+  std::int64_t median = 0;
+  std::int64_t p99 = 0;
+  std::int64_t early = 0;  // Work stamped before its launch, which `time` leaves out.
+};
+
+struct ProcessStep {
+  std::size_t process = 0;
+  std::int64_t host_time = 0;
+  Breakdown time;
+};
+
+struct Step {
+  std::uint64_t number = 0;
+  std::vector<ProcessStep> processes;
+  std::size_t slowest = 0;  // An index into `processes` above.
+};
+
+struct RangeFigures {
+  std::string name;
+  std::int64_t count = 0;
+  std::int64_t host_time = 0;
+  std::int64_t device_count = 0;
+  std::int64_t device_time = 0;
+  std::int64_t self_device_time = 0;
+};
+
+struct Loss {
+  std::string backend;
+  std::string reason;
+  std::int64_t count = 0;
+  bool left_out = false;  // Kept in the capture, but unusable. Otherwise it was dropped.
+};
+
+// A table that a plugin supplied.
+struct ResultTable {
+  std::string backend;
+  std::string owner;  // The backend and, among several, its process.
+  timeline::Table content;
+};
+
+struct Summary {
+  std::int64_t records = 0;
+  std::int64_t start = 0;  // Unix time.
+  std::int64_t end = 0;
+  std::vector<Activity> activities;  // The longest total first.
+  std::vector<ProcessFigures> processes;
+  std::vector<DeviceFigures> devices;
+  std::int64_t bin_width = 0;  // Of every Utilisation. The first bin starts with the first work.
+  std::vector<DirectionTraffic> copies;
+  std::vector<DeviceTraffic> device_copies;
+  LaunchDelay launch_delay;
+  std::vector<Step> steps;
+  std::vector<RangeFigures> ranges;  // The most device time first.
+  std::vector<Loss> loss;
+  std::vector<std::string> notices;
+  std::vector<ResultTable> tables;
+};
+
+// How many slices the activities of a group hold, and their total time.
+struct GroupTotal {
+  std::int64_t count = 0;
+  std::int64_t time = 0;
+};
+
+inline GroupTotal total_of(const Summary& summary, Group group) {
+  GroupTotal total;
+  for (const Activity& activity : summary.activities) {
+    if (activity.group == group) {
+      add_to(total.count, activity.time.count);
+      add_to(total.time, activity.time.total);
+    }
+  }
+  return total;
+}
+
+}  // namespace tracebay::analysis

@@ -1,0 +1,121 @@
+#include "core/trace/analysis/text_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <span>
+
+#include "core/support/text.hpp"
+
+namespace tracebay::analysis {
+namespace {
+
+constexpr std::size_t max_cell_width = 72;
+
+bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
+
+std::size_t character_count(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
+
+std::size_t offset_of_character(std::string_view text, std::size_t index) {
+  std::size_t offset = 0;
+  for (; index > 0; --index) {
+    offset += utf8_length(text.substr(offset));
+  }
+  return offset;
+}
+
+std::string fixed(double value, int decimals) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.*f", decimals, value);
+  return text.data();
+}
+
+// Three significant digits, in the unit that suits them. Each unit is 1000 of the one before.
+std::string in_units(std::int64_t amount, std::span<const char* const> units) {
+  auto value = static_cast<double>(amount);
+  std::size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
+    value /= 1000;
+  }
+  const int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+  return fixed(value, decimals) + " " + units[unit];
+}
+
+}  // namespace
+
+TextTable::TextTable(const std::vector<Column>& columns) {
+  std::vector<std::string> titles;
+  for (const Column& column : columns) {
+    aligns_.push_back(column.align);
+    titles.push_back(column.title);
+  }
+  add(std::move(titles));
+}
+
+void TextTable::add(std::vector<std::string> cells) {
+  cells.resize(aligns_.size());
+  for (std::string& cell : cells) {
+    cell = shortened(printable(cell), max_cell_width);
+  }
+  rows_.push_back(std::move(cells));
+}
+
+std::string TextTable::text() const {
+  std::vector<std::string> lines(rows_.size());
+  for (std::size_t column = 0; column < aligns_.size(); ++column) {
+    std::size_t width = 0;
+    for (const auto& row : std::span(rows_).subspan(1)) {
+      width = std::max(width, character_count(row[column]));
+    }
+    if (width == 0) {
+      continue;
+    }
+    width = std::max(width, character_count(rows_[0][column]));
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const std::string& cell = rows_[row][column];
+      const std::string gap(width - character_count(cell), ' ');
+      lines[row] += "  " + (aligns_[column] == left ? cell + gap : gap + cell);
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines) {
+    text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
+std::string shortened(std::string_view text, std::size_t limit) {
+  std::string valid = valid_utf8(text);
+  const std::size_t count = character_count(valid);
+  if (count > limit) {
+    const std::size_t tail = limit / 4;
+    const std::size_t from = offset_of_character(valid, limit - tail - 3);
+    valid.replace(from, offset_of_character(valid, count - tail) - from, "...");
+  }
+  return valid;
+}
+
+std::string time_text(std::int64_t nanoseconds) {
+  return nanoseconds == 0 ? "0" : in_units(nanoseconds, std::array{"ns", "us", "ms", "s"});
+}
+
+std::string bytes_text(std::int64_t bytes) {
+  return in_units(bytes, std::array{"B", "kB", "MB", "GB", "TB"});
+}
+
+std::string count_text(std::int64_t count) {
+  std::string text = std::to_string(count);
+  for (std::size_t end = text.size(); end > 3; end -= 3) {
+    text.insert(end - 3, 1, ',');
+  }
+  return text;
+}
+
+std::string percent_text(std::int64_t part, std::int64_t whole) {
+  const double share = whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+  return fixed(100 * share, 1) + "%";
+}
+
+}  // namespace tracebay::analysis

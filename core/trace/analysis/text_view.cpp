@@ -1,0 +1,290 @@
+#include <charconv>
+#include <map>
+#include <set>
+#include <span>
+
+#include "core/support/text.hpp"
+#include "core/trace/analysis/text_table.hpp"
+#include "core/trace/analysis/views.hpp"
+
+namespace tracebay::analysis {
+namespace {
+
+using Cells = std::vector<std::string>;
+using Columns = std::vector<TextTable::Column>;
+constexpr auto left = TextTable::left;
+
+constexpr std::size_t closing_rows = 5;
+constexpr std::size_t top_rows = 10;
+constexpr std::size_t list_rows = 32;
+constexpr std::size_t result_rows = 200;
+constexpr std::size_t max_matrix_devices = 16;
+
+template <typename T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string counted(std::size_t count, const std::string& one, const std::string& many) {
+  return count_text(static_cast<std::int64_t>(count)) + " " + (count == 1 ? one : many);
+}
+
+std::string more_text(std::size_t count, std::size_t shown) {
+  return count <= shown ? "" : "  and " + counted(count - shown, "more", "more") + "\n";
+}
+
+// A titled table of the first `limit` items, or nothing if there are none.
+template <typename Item, typename CellsOf>
+std::string listing(const std::string& title, const Columns& columns,
+                    const std::vector<Item>& items, std::size_t limit, CellsOf cells_of) {
+  if (items.empty()) {
+    return {};
+  }
+  TextTable table(columns);
+  for (const Item& item : std::span(items).first(std::min(limit, items.size()))) {
+    table.add(cells_of(item));
+  }
+  return "\n" + printable(title) + "\n" + table.text() + more_text(items.size(), limit);
+}
+
+Columns breakdown_columns() {
+  return {{"Compute"}, {"Comm"}, {"Copy"}, {"Memset"}, {"Overlap"}, {"Idle"}, {"Busy"}};
+}
+
+Cells breakdown_cells(const Breakdown& time) {
+  Cells cells;
+  for (const std::int64_t active : time.active) {
+    cells.push_back(time_text(active));
+  }
+  return cells + Cells{time_text(time.overlap()), time_text(time.idle()),
+                       percent_text(time.busy(), time.span)};
+}
+
+// Empty with one process, which drops the column.
+std::string process_cell(const Summary& summary, std::size_t process) {
+  return summary.processes.size() > 1 ? summary.processes[process].label : "";
+}
+
+std::string activities_text(const Summary& summary, const std::string& title, std::size_t limit,
+                            bool (*wanted)(const Activity&)) {
+  std::vector<const Activity*> rows;
+  std::int64_t count = 0;
+  std::int64_t total = 0;
+  for (const Activity& activity : summary.activities) {
+    if (wanted(activity)) {
+      rows.push_back(&activity);
+      add_to(count, activity.time.count);
+      add_to(total, activity.time.total);
+    }
+  }
+  return listing(title + ": " + count_text(count) + " in " + time_text(total),
+                 {{"Total"}, {"Share"}, {"Count"}, {"Mean"}, {"Max"}, {"Name", left}}, rows, limit,
+                 [&](const Activity* row) {
+                   const Durations& time = row->time;
+                   return Cells{time_text(time.total),  percent_text(time.total, total),
+                                count_text(time.count), time_text(time.mean()),
+                                time_text(time.max),    row->name};
+                 });
+}
+
+std::string devices_text(const Summary& summary) {
+  const Columns columns{{"Rank", left}, {"Device", left}, {"Span"}};
+  return listing("Devices", columns + breakdown_columns() + Columns{{"Name", left}},
+                 summary.devices, list_rows, [&](const DeviceFigures& device) {
+                   return Cells{process_cell(summary, device.process), device.label,
+                                time_text(device.time.span)} +
+                          breakdown_cells(device.time) + Cells{device.name};
+                 });
+}
+
+std::string ranks_text(const Summary& summary) {
+  if (summary.processes.size() < 2) {
+    return {};
+  }
+  const Columns columns{{"Rank", left}, {"Host", left}, {"Mean step"}, {"Slowest in"}};
+  return listing("Ranks", columns + breakdown_columns(), summary.processes, list_rows,
+                 [](const ProcessFigures& process) {
+                   Cells cells{process.label, process.host, "", ""};
+                   if (process.steps.count != 0) {
+                     cells[2] = time_text(process.steps.mean());
+                     cells[3] = counted(process.slowest_in_steps, "step", "steps");
+                   }
+                   return cells + breakdown_cells(process.time);
+                 });
+}
+
+std::string steps_text(const Summary& summary) {
+  const Columns columns{{"Step"}, {"Slowest", left}, {"Time"}, {"Fastest"}};
+  return listing("Steps", columns + breakdown_columns(), summary.steps, list_rows,
+                 [&](const Step& step) {
+                   const ProcessStep& slowest = step.processes[step.slowest];
+                   const auto span = [](const ProcessStep& each) { return each.time.span; };
+                   const auto fastest = std::ranges::min_element(step.processes, {}, span);
+                   return Cells{std::to_string(step.number), process_cell(summary, slowest.process),
+                                time_text(slowest.time.span),
+                                step.processes.size() > 1 ? time_text(span(*fastest)) : ""} +
+                          breakdown_cells(slowest.time);
+                 });
+}
+
+std::string bandwidth_text(const Traffic& traffic) {
+  constexpr double highest = 1e18;
+  const auto rate = traffic.gb_per_s();
+  return rate ? bytes_text(static_cast<std::int64_t>(std::min(*rate * 1e9, highest))) + "/s" : "-";
+}
+
+std::string copies_text(const Summary& summary) {
+  return listing("Copies", {{"Direction", left}, {"Count"}, {"Bytes"}, {"Time"}, {"Bandwidth"}},
+                 summary.copies, list_rows, [](const DirectionTraffic& copies) {
+                   const Traffic& traffic = copies.traffic;
+                   return Cells{copies.direction, count_text(traffic.count),
+                                traffic.bytes != 0 ? bytes_text(traffic.bytes) : "-",
+                                time_text(traffic.time), bandwidth_text(traffic)};
+                 });
+}
+
+// `copies` are those of one process and backend.
+std::string matrix_text(const Summary& summary, std::span<const DeviceTraffic> copies) {
+  std::set<std::int64_t> sources;
+  std::set<std::int64_t> targets;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::string> cells;
+  for (const DeviceTraffic& copy : copies) {
+    sources.insert(copy.from);
+    targets.insert(copy.to);
+    cells[{copy.from, copy.to}] =
+        bytes_text(copy.traffic.bytes) + " at " + bandwidth_text(copy.traffic);
+  }
+  std::string title = "Device to device";
+  for (const std::string& owner : {process_cell(summary, copies[0].process), copies[0].backend}) {
+    title += owner.empty() ? "" : ", " + owner;
+  }
+  if (targets.size() > max_matrix_devices) {
+    return listing(title, {{"From"}, {"To"}, {"Copied"}}, std::vector(cells.begin(), cells.end()),
+                   list_rows, [](const auto& cell) {
+                     const auto [from, to] = cell.first;
+                     return Cells{std::to_string(from), std::to_string(to), cell.second};
+                   });
+  }
+  Columns columns{{"From"}};
+  for (const std::int64_t to : targets) {
+    columns.push_back({"To " + std::to_string(to)});
+  }
+  return listing(title, columns, std::vector(sources.begin(), sources.end()), list_rows,
+                 [&](std::int64_t from) {
+                   Cells row{std::to_string(from)};
+                   for (const std::int64_t to : targets) {
+                     row.push_back(cells.try_emplace({from, to}, "-").first->second);
+                   }
+                   return row;
+                 });
+}
+
+std::string matrices_text(const Summary& summary) {
+  std::string text;
+  std::size_t count = 0;
+  for (std::span rest(summary.device_copies); !rest.empty(); ++count) {
+    const auto end = std::ranges::find_if(rest, [&](const DeviceTraffic& copy) {
+      return copy.process != rest[0].process || copy.backend != rest[0].backend;
+    });
+    text += count < top_rows ? matrix_text(summary, {rest.begin(), end}) : "";
+    rest = {end, rest.end()};
+  }
+  return text + more_text(count, top_rows);
+}
+
+std::string launch_delay_text(const LaunchDelay& delay) {
+  if (delay.time.count == 0) {
+    return {};
+  }
+  TextTable table({{"Count"}, {"Min"}, {"Median"}, {"Mean"}, {"99%"}, {"Max"}});
+  table.add({count_text(delay.time.count), time_text(delay.time.min), time_text(delay.median),
+             time_text(delay.time.mean()), time_text(delay.p99), time_text(delay.time.max)});
+  return "\nLaunch delay\n" + table.text();
+}
+
+std::string ranges_text(const Summary& summary) {
+  return listing("Ranges", {{"Device"}, {"Self"}, {"Host"}, {"Count"}, {"Name", left}},
+                 summary.ranges, top_rows, [](const RangeFigures& range) {
+                   return Cells{time_text(range.device_time), time_text(range.self_device_time),
+                                time_text(range.host_time), count_text(range.count), range.name};
+                 });
+}
+
+struct CellText {
+  std::string operator()(std::monostate /*none*/) const { return "-"; }
+  std::string operator()(bool value) const { return value ? "true" : "false"; }
+  std::string operator()(const std::string& value) const { return value; }
+  std::string operator()(std::integral auto value) const { return std::to_string(value); }
+  std::string operator()(double value) const {
+    std::array<char, 32> text{};
+    return {text.data(),
+            std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 6).ptr};
+  }
+};
+
+std::string cell_text(const timeline::Cell& cell, const timeline::Column& column) {
+  const auto* time = std::get_if<std::int64_t>(&cell);
+  const bool is_duration = column.type == timeline::Type::duration && time != nullptr && *time >= 0;
+  return is_duration ? time_text(*time) : std::visit(CellText{}, cell);
+}
+
+std::string results_text(const Summary& summary) {
+  std::string text;
+  for (const ResultTable& result : summary.tables) {
+    const timeline::Table& table = result.content;
+    Columns columns;
+    for (const timeline::Column& column : table.columns) {
+      columns.push_back(
+          {column.name, column.type == timeline::Type::text ? left : TextTable::right});
+    }
+    text += listing(table.title + " (" + result.owner + ")", columns, table.rows, result_rows,
+                    [&](const std::vector<timeline::Cell>& row) {
+                      Cells cells;
+                      for (const timeline::Column& column : table.columns) {
+                        cells.push_back(cell_text(row.at(cells.size()), column));
+                      }
+                      return cells;
+                    });
+  }
+  return text;
+}
+
+std::string loss_text(const Summary& summary) {
+  std::string text = summary.loss.empty() ? "" : "\nLoss\n";
+  for (const Loss& loss : summary.loss) {
+    text += "  " + printable(describe(loss)) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe(const Loss& loss) {
+  return loss.backend + ": " + counted(loss.count, "record", "records") +
+         (loss.left_out ? " left out: " : " dropped: ") + loss.reason;
+}
+
+std::string as_text(const Summary& summary) {
+  std::string text =
+      counted(summary.records, "record", "records") + " over " +
+      time_text(summary.end - summary.start) + ", " +
+      counted(summary.devices.size(), "device", "devices") + ", " +
+      counted(summary.processes.size(), "process", "processes") +
+      (summary.loss.empty() && summary.notices.empty() ? ", no loss reported\n" : "\n");
+  text += activities_text(summary, "Kernels", top_rows,
+                          [](const Activity& row) { return row.group == Group::kernel; });
+  text += activities_text(summary, "API calls", top_rows,
+                          [](const Activity& row) { return row.group == Group::api; });
+  return text + devices_text(summary) + copies_text(summary) + matrices_text(summary) +
+         launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
+         ranges_text(summary) + results_text(summary) + loss_text(summary);
+}
+
+std::string as_closing_text(const Summary& summary) {
+  return activities_text(summary, "Device work", closing_rows,
+                         [](const Activity& row) { return row.work != no_work; }) +
+         results_text(summary);
+}
+
+}  // namespace tracebay::analysis

@@ -1,0 +1,71 @@
+#include "core/trace/input/capture/accounts.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "core/support/text.hpp"
+
+namespace tracebay::timeline {
+
+void Accounts::add(const RecordWalk& walk, const Record& record) {
+  Tally& tally = tallies_[record.source];
+  ++tally.records;
+  tally.unkept += walk.has_unkept_text() ? 1 : 0;
+  if (record.on_device && record.shape == Shape::slice) {
+    ++tally.work;
+    launches_.add_work(record.source, record.correlation);
+  }
+  if (record.fault != Fault::none) {
+    ++tally.faults[record.fault];
+  } else if (!record.on_device && record.schema != nullptr && !record.is_row) {
+    add_call(record, tally);
+  }
+}
+
+void Accounts::add_call(const Record& record, Tally& tally) {
+  const std::uint32_t work = record.schema->work;
+  const bool is_stated = work == TRACEBAY_WORK_EXPECTED || work == TRACEBAY_WORK_LIKELY;
+  tally.calls += record.correlation != 0 ? 1 : 0;
+  tally.launches += is_stated || (work == 0 && record.flow == Flow::start) ? 1 : 0;
+  tally.stated_launches += is_stated ? 1 : 0;
+  if (is_stated && record.correlation != 0 && (work == TRACEBAY_WORK_EXPECTED || ended_suddenly_)) {
+    launches_.add_launch(record.source, record.correlation);
+  }
+}
+
+void Accounts::finish(const RecordWalk& walk, bool annotated, Info& info) {
+  const std::vector<std::uint64_t> unanswered = launches_.unanswered(tallies_.size());
+  for (std::uint32_t index = 0; index < tallies_.size(); ++index) {
+    const Tally& tally = tallies_[index];
+    Source& source = info.sources[index];
+    const auto notice = [&](std::uint64_t count, const char* text, bool is_loss = false) {
+      if (count != 0) {
+        info.notices.push_back({index, concat(text, ": ", std::to_string(count)), is_loss});
+      }
+    };
+    source.written = tally.records;
+    for (const auto& [fault, count] : tally.faults) {
+      source.left_out[std::string(describe(fault))] = count;
+    }
+    // With no work at all, even launches that may come to nothing count.
+    const std::uint64_t missing =
+        tally.work == 0 && unanswered[index] == 0 ? tally.stated_launches : unanswered[index];
+    // A record that was dropped may be one of these, and must not count twice.
+    if (const std::uint64_t dropped = total(source.dropped); missing > dropped) {
+      source.dropped["unfinished: launched, but its work never came"] = missing - dropped;
+    }
+    if (tally.launches != 0 && tally.work == 0) {
+      info.notices.push_back({index, "it reported " + std::to_string(tally.launches) +
+                                         " launches but no device work"});
+    }
+    if (annotated && tally.work != 0 && tally.calls == 0 && file_.census()[index].links == 0) {
+      info.notices.push_back(
+          {index, "it reported no launches, so its device work is not linked to ranges"});
+    }
+    notice(tally.unkept, "records with a name or a text that was not kept", /*is_loss=*/true);
+    notice(walk.repaired_texts(index) + file_.catalog().sources[index].repaired_texts,
+           "texts that were not UTF-8, and were repaired");
+  }
+}
+
+}  // namespace tracebay::timeline

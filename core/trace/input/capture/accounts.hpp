@@ -1,0 +1,45 @@
+// What became of each source's records: how many were written, left out, changed or never came.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "core/trace/input/capture/launch_count.hpp"
+#include "core/trace/input/capture/records.hpp"
+#include "core/trace/timeline/info.hpp"
+
+namespace tracebay::timeline {
+
+class Accounts {
+public:
+  // `ended_suddenly`: the process had no chance to report what it still awaited.
+  Accounts(const capture::CaptureFile& file, bool ended_suddenly)
+      : file_(file), ended_suddenly_(ended_suddenly), tallies_(file.catalog().sources.size()) {}
+
+  // A plugin's record or an annotation, which must be the walk's current one.
+  void add(const RecordWalk& walk, const Record& record);
+
+  // Adds counts and notices to `info`. `annotated`: the process has ranges or operators.
+  void finish(const RecordWalk& walk, bool annotated, Info& info);
+
+private:
+  struct Tally {
+    std::uint64_t records = 0;
+    std::uint64_t launches = 0;
+    std::uint64_t stated_launches = 0;  // Those whose schema says that work follows.
+    std::uint64_t calls = 0;            // With a correlation.
+    std::uint64_t work = 0;             // Also what is left out.
+    std::uint64_t unkept = 0;
+    std::map<Fault, std::uint64_t> faults;
+  };
+
+  void add_call(const Record& record, Tally& tally);
+
+  const capture::CaptureFile& file_;
+  bool ended_suddenly_;
+  std::vector<Tally> tallies_;
+  LaunchCount launches_;
+};
+
+}  // namespace tracebay::timeline

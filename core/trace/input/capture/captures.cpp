@@ -1,0 +1,100 @@
+#include "core/trace/input/capture/captures.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "core/trace/input/capture/capture_file.hpp"
+#include "core/trace/input/capture/capture_timeline.hpp"
+#include "core/trace/timeline/merge.hpp"
+
+namespace tracebay::timeline {
+namespace {
+
+constexpr std::size_t max_files_planned_in_memory = 4;
+constexpr double scan_share = 0.3;  // Of the time it takes to open a file.
+
+struct Input {
+  std::string path;
+  std::uint64_t size;
+};
+
+// Each file once, however often and however it is named.
+std::vector<Input> find_inputs(const std::vector<std::string>& paths) {
+  std::vector<Input> inputs;
+  std::set<std::pair<dev_t, ino_t>> seen;
+  for (const std::string& path : paths) {
+    const bool folder = capture::is_folder(path);
+    for (const std::string& file : folder ? capture::list_capture_files(path) : std::vector{path}) {
+      struct stat status{};
+      if (stat(file.c_str(), &status) != 0 || seen.emplace(status.st_dev, status.st_ino).second) {
+        inputs.push_back({file, static_cast<std::uint64_t>(status.st_size)});
+      }
+    }
+  }
+  return inputs;
+}
+
+auto order_of(const std::unique_ptr<CaptureTimeline>& timeline) {
+  const Info& info = timeline->info();
+  const std::optional<std::int64_t>& rank = info.processes.front().rank;
+  return std::tuple(!rank, rank.value_or(0), info.start, info.processes.front().path);
+}
+
+}  // namespace
+
+bool is_capture(const std::string& path) {
+  return capture::is_folder(path) || path.ends_with(capture::file_suffix) ||
+         capture::starts_as_capture(path);
+}
+
+std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::string>& paths,
+                                                         const CaptureOptions& options) {
+  const std::vector<Input> inputs = find_inputs(paths);
+  double total_size = 1;
+  for (const Input& input : inputs) {
+    total_size += static_cast<double>(input.size);
+  }
+  const Shared shared{.crowded = inputs.size() > max_files_planned_in_memory};
+  std::vector<std::unique_ptr<CaptureTimeline>> opened;
+  std::vector<Damage> unreadable;
+  double done = 0;
+  for (const Input& input : inputs) {
+    const auto size = static_cast<double>(input.size);
+    const auto report = [&](double bytes) {
+      if (options.progress) {
+        options.progress((done + std::min(bytes, size)) / total_size);
+      }
+    };
+    try {
+      auto file = std::make_unique<capture::CaptureFile>(input.path, [&](std::uint64_t bytes) {
+        report(static_cast<double>(bytes) * scan_share);
+      });
+      const PlanOptions plan_options{options.window, inputs.size() > 1, [&](double share) {
+                                       report(size * (scan_share + share * (1 - scan_share)));
+                                     }};
+      opened.push_back(std::make_unique<CaptureTimeline>(std::move(file), plan_options, shared));
+    } catch (const capture::DamagedHeader& error) {
+      if (unreadable.size() + 1 == inputs.size()) {
+        throw;
+      }
+      unreadable.push_back({input.path, 0, error.cause + ", so the file was skipped"});
+    }
+    done += size;
+  }
+  std::ranges::sort(opened, {}, order_of);
+  for (const Damage& damage : unreadable) {
+    opened.front()->add_damage(damage);
+  }
+  return {std::make_move_iterator(opened.begin()), std::make_move_iterator(opened.end())};
+}
+
+std::unique_ptr<Timeline> open_captures(const std::vector<std::string>& paths,
+                                        const CaptureOptions& options) {
+  return merged(open_each_capture(paths, options));
+}
+
+}  // namespace tracebay::timeline

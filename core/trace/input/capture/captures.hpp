@@ -1,0 +1,39 @@
+// Captures as a timeline.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/trace/timeline/timeline.hpp"
+
+namespace tracebay::timeline {
+
+// A part of a recording, in ns of CLOCK_MONOTONIC.
+struct SessionWindow {
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;
+};
+
+struct CaptureOptions {
+  // For a session that joined a recording: only records inside it are read and counted. Dropped
+  // counts stay those of the whole recording, and a file that is still open gives no notice.
+  std::optional<SessionWindow> window;
+  Progress progress;
+};
+
+// True for a folder, and for a file that starts as a capture does.
+bool is_capture(const std::string& path);
+
+// Each path is a capture folder or one file of it. An empty folder gives an empty timeline. A file
+// that is still being written is read as it stands now.
+std::unique_ptr<Timeline> open_captures(const std::vector<std::string>& paths,
+                                        const CaptureOptions& options = {});
+
+// The same, with a timeline for each file, in order of rank and then of time.
+std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::string>& paths,
+                                                         const CaptureOptions& options = {});
+
+}  // namespace tracebay::timeline

@@ -1,0 +1,109 @@
+// Bounds-checked views of the entries in a chunk.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+#include "core/format/format.hpp"
+
+namespace tracebay::capture {
+
+// One entry's bytes, which start at a multiple of 8 in memory; or none.
+class Entry {
+public:
+  constexpr Entry() = default;
+  explicit Entry(const char* bytes) : bytes_(bytes) {}
+
+  explicit operator bool() const { return bytes_ != nullptr; }
+
+  [[nodiscard]] const EntryHeader& header() const {
+    return *reinterpret_cast<const EntryHeader*>(bytes_);
+  }
+  [[nodiscard]] EntryType type() const { return header().type; }
+
+  // Null if the entry is too short to be one.
+  template <typename Struct>
+  [[nodiscard]] const Struct* as() const {
+    return header().size < sizeof(Struct) ? nullptr : reinterpret_cast<const Struct*>(bytes_);
+  }
+
+  // What follows a struct that as() has given.
+  template <typename Struct>
+  [[nodiscard]] std::string_view after() const {
+    return {bytes_ + sizeof(Struct), header().size - sizeof(Struct)};
+  }
+
+  // The text of a definition or a note.
+  template <typename Struct>
+  [[nodiscard]] std::optional<std::string_view> text() const {
+    const auto* entry = as<Struct>();
+    if (entry == nullptr || entry->length > after<Struct>().size()) {
+      return std::nullopt;
+    }
+    return after<Struct>().substr(0, entry->length);
+  }
+
+private:
+  const char* bytes_ = nullptr;
+};
+
+class EntryCursor {
+public:
+  EntryCursor() = default;
+  explicit EntryCursor(std::string_view entries) : entries_(entries) {}
+
+  // None at the end, or at an entry whose size cannot be right.
+  Entry next() {
+    const std::size_t left = entries_.size() - offset_;
+    if (left < sizeof(EntryHeader)) {
+      return {};
+    }
+    const Entry entry(entries_.data() + offset_);
+    const std::uint32_t size = entry.header().size;
+    if (size == 0 || size % 8 != 0 || size > left) {
+      return {};
+    }
+    offset_ += size;
+    return entry;
+  }
+
+  // Where the entry that next() gave ends.
+  [[nodiscard]] std::size_t offset() const { return offset_; }
+
+private:
+  std::string_view entries_;
+  std::size_t offset_ = 0;
+};
+
+// Takes the padded parts that follow an annotation, one by one.
+class AnnotationParts {
+public:
+  explicit AnnotationParts(const Entry& entry) : rest_(entry.after<AnnotationEntry>()) {}
+
+  std::string_view text(std::uint64_t length) {
+    if (length > rest_.size()) {
+      intact_ = false;
+      return {};
+    }
+    const std::string_view part = rest_.substr(0, length);
+    rest_.remove_prefix(padded(length));
+    return part;
+  }
+
+  AnnotationArg arg() {
+    AnnotationArg value{};
+    text(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
+
+  [[nodiscard]] bool intact() const { return intact_; }
+
+private:
+  std::string_view rest_;
+  bool intact_ = true;
+};
+
+}  // namespace tracebay::capture

@@ -1,0 +1,301 @@
+#include "core/trace/input/capture/records.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "core/support/text.hpp"
+
+namespace tracebay::timeline {
+namespace {
+
+using capture::EntryType;
+
+// A vendor's stamps may stray this far from the window, besides its clock's known error.
+constexpr std::int64_t window_slack = 1'000'000;
+constexpr std::int64_t max_clock_slack = 1'000'000'000;
+// How long after its last clock sample a process that left no end note may have run.
+constexpr std::int64_t unended_grace = 10'000'000'000;
+// How long after a joined session its last records may be handed over.
+constexpr std::int64_t delivery_grace = 100'000'000;
+
+std::int64_t clock_slack(const capture::CaptureFile& file) {
+  std::int64_t slack = 0;
+  for (const capture::Census& census : file.census()) {
+    slack = std::max(slack, census.clock_error.value_or(0));
+  }
+  return std::min(slack, max_clock_slack);
+}
+
+}  // namespace
+
+std::string_view describe(Fault fault) {
+  switch (fault) {
+    case Fault::unknown_shape:
+      return "unknown kind of record";
+    case Fault::unset_time:
+      return "incomplete, time not set";
+    case Fault::reversed:
+      return "incomplete, ends before it starts";
+    case Fault::unsampled_clock:
+      return "clock never sampled";
+    case Fault::too_long:
+      return "longer than the whole window";
+    case Fault::outside:
+      return "outside the window";
+    default:
+      return "malformed";
+  }
+}
+
+std::string_view as_utf8(std::string_view text, Batch& batch) {
+  return is_utf8(text) ? text : batch.keep(valid_utf8(text));
+}
+
+RecordWalk::RecordWalk(const capture::CaptureFile& file, const std::optional<SessionWindow>& window)
+    : file_(file),
+      catalog_(file.catalog()),
+      input_(file.path()),
+      repairs_(catalog_.sources.size()) {
+  const std::int64_t slack = clock_slack(file);
+  const std::int64_t stopped = file.stopped() + (file.has_end() ? 0 : unended_grace);
+  recorded_ = {std::max(file.started() - slack - window_slack, -capture::time_limit),
+               std::min(stopped + slack + window_slack, capture::time_limit - 1)};
+  if (window) {
+    session_ = {file.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, window->from) - slack,
+                file.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, window->to) + slack};
+    if (!file.has_end()) {
+      recorded_.to = std::max(recorded_.to, std::min(session_->to, capture::time_limit - 1));
+    }
+  }
+}
+
+const Record* RecordWalk::next() {
+  do {
+    while (const capture::Entry entry = cursor_.next()) {
+      if (read(entry) && (!session_ || in_session())) {
+        return &record_;
+      }
+    }
+  } while (next_chunk());
+  return nullptr;
+}
+
+double RecordWalk::progress() const {
+  return static_cast<double>(next_chunk_) /
+         static_cast<double>(std::max<std::size_t>(file_.chunks().size(), 1));
+}
+
+bool RecordWalk::next_chunk() {
+  while (next_chunk_ < file_.chunks().size()) {
+    chunk_ = &file_.chunks()[next_chunk_++];
+    chunk_end_ = chunk_->written == 0
+                     ? capture::time_limit
+                     : file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_->written);
+    if (!session_ || chunk_end_ >= session_->from) {
+      cursor_ = capture::EntryCursor(file_.read(input_, *chunk_, buffer_));
+      strings_.clear();
+      repaired_.clear();
+      unkept_ids_.clear();
+      return true;
+    }
+  }
+  return false;
+}
+
+bool RecordWalk::read(const capture::Entry& entry) {
+  if (entry.header().source >= catalog_.sources.size()) {
+    return false;
+  }
+  // Member by member: a temporary would be stored in pieces and loaded whole, which stalls.
+  static constexpr Record blank;
+  record_ = blank;
+  record_.entry = entry;
+  record_.ordinal = (next_chunk_ << 32U) | cursor_.offset();
+  record_.place = chunk_->thread;
+  record_.source = entry.header().source;
+  switch (entry.type()) {
+    case EntryType::string:
+      read_string(entry);
+      return false;
+    case EntryType::record:
+      if (const auto* record = entry.as<capture::RecordEntry>()) {
+        record_.fault = read_record(*record);
+        return true;
+      }
+      return false;
+    case EntryType::annotation:
+      if (const auto* annotation = entry.as<capture::AnnotationEntry>()) {
+        record_.fault = read_annotation(*annotation);
+        return true;
+      }
+      return false;
+    case EntryType::scope:
+      if (const auto* scope = entry.as<capture::ScopeEntry>()) {
+        record_.id = scope->id;
+        return read_times(capture::Clocks::host_ticks, scope->start, scope->end) == Fault::none;
+      }
+      return false;
+    case EntryType::link:
+      return entry.as<capture::LinkEntry>() != nullptr;
+    default:
+      return false;
+  }
+}
+
+void RecordWalk::read_string(const capture::Entry& entry) {
+  const auto text = entry.text<capture::DefinitionEntry>();
+  if (!text) {
+    return;
+  }
+  const std::uint32_t id = entry.as<capture::DefinitionEntry>()->id;
+  const std::string_view valid = as_utf8(*text, repaired_);
+  strings_[id] = {valid};
+  if (valid.data() != text->data() && !std::exchange(repaired_ids_[id], true)) {
+    ++repairs_[record_.source];
+  }
+  if (valid == capture::unkept_text && std::ranges::count(unkept_ids_, id) == 0 &&
+      unkept_ids_.size() < catalog_.sources.size()) {
+    unkept_ids_.push_back(id);
+  }
+}
+
+bool RecordWalk::uses_unkept_id() const {
+  if (record_.schema == nullptr) {
+    return false;
+  }
+  const auto* entry = record_.entry.as<capture::RecordEntry>();
+  const auto is_unkept = [&](std::uint64_t id) { return std::ranges::count(unkept_ids_, id) != 0; };
+  return is_unkept(entry->name) ||
+         std::ranges::any_of(record_.schema->fields, [&](const capture::Field& field) {
+           const std::span values(reinterpret_cast<const std::uint64_t*>(entry + 1) + field.slot,
+                                  std::max(field.length, 1U));
+           return field.type == TRACEBAY_TYPE_STRING && std::ranges::any_of(values, is_unkept);
+         });
+}
+
+Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
+  const capture::Schema* schema = catalog_.schemas.find(entry.schema);
+  if (schema == nullptr || entry.header.size < sizeof entry + std::size_t{8} * schema->slot_count ||
+      (entry.name != 0 && strings_.find(entry.name) == nullptr)) {
+    return Fault::malformed;
+  }
+  if (schema->shape > TRACEBAY_SHAPE_ROW || schema->place > TRACEBAY_ON_DEVICE) {
+    return Fault::unknown_shape;
+  }
+  record_.schema = schema;
+  if (schema->shape == TRACEBAY_SHAPE_ROW) {
+    record_.is_row = true;
+    return Fault::none;
+  }
+  record_.kind = kind_of(schema->kind);
+  record_.shape = static_cast<Shape>(schema->shape);
+  record_.on_device = schema->place == TRACEBAY_ON_DEVICE;
+  record_.correlation = record_.shape == Shape::counter ? 0 : entry.correlation;
+  if (record_.shape == Shape::slice && schema->flow <= TRACEBAY_FLOW_END) {
+    record_.flow = static_cast<Flow>(schema->flow);
+  }
+  if (record_.on_device) {
+    const capture::Track* track = catalog_.tracks.find(entry.track);
+    if (track == nullptr || catalog_.device_ids.find(track->device) == nullptr) {
+      return Fault::malformed;
+    }
+  }
+  if (entry.track != 0 || record_.on_device) {
+    record_.place = entry.track;
+  }
+  if (!file_.clocks().knows(schema->clock)) {
+    return Fault::unsampled_clock;
+  }
+  return read_times(schema->clock, entry.start, entry.end);
+}
+
+Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
+  capture::AnnotationParts parts(record_.entry);
+  const auto take_text = [&](std::uint64_t length) {
+    repairs_[record_.source] += is_utf8(parts.text(length)) ? 0 : 1;
+  };
+  take_text(entry.name_length);
+  for (unsigned index = 0; index < entry.arg_count && parts.intact(); ++index) {
+    const capture::AnnotationArg arg = parts.arg();
+    take_text(arg.key_length);
+    take_text(arg.type == TRACEBAY_TYPE_STRING ? arg.value : 0);
+  }
+  if (!parts.intact()) {
+    return Fault::malformed;
+  }
+  if (entry.shape > TRACEBAY_SHAPE_COUNTER) {
+    return Fault::unknown_shape;
+  }
+  record_.kind = kind_of(entry.kind);
+  record_.shape = static_cast<Shape>(entry.shape);
+  record_.id = record_.kind == Kind::range && record_.shape == Shape::slice ? entry.id : 0;
+  // Two cores' counters can differ by a few ticks, which a very short range then shows.
+  return read_times(capture::Clocks::host_ticks, entry.start, std::max(entry.start, entry.end));
+}
+
+Fault RecordWalk::read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end) {
+  if (record_.shape != Shape::slice) {
+    end = start;
+  }
+  if (start == 0 || end == 0) {
+    return Fault::unset_time;
+  }
+  record_.start = file_.clocks().to_unix(clock, start, chunk_end_);
+  record_.end = file_.clocks().to_unix(clock, end, chunk_end_);
+  if (record_.end < record_.start) {
+    return Fault::reversed;
+  }
+  if (record_.start >= recorded_.from && record_.end <= recorded_.to) {
+    return Fault::none;
+  }
+  return record_.end - record_.start > recorded_.to - recorded_.from ? Fault::too_long
+                                                                     : Fault::outside;
+}
+
+bool RecordWalk::in_session() {
+  if (record_.entry.type() == EntryType::link) {
+    return true;
+  }
+  const bool overlaps = record_.end >= session_->from && record_.start <= session_->to;
+  if (record_.entry.type() == EntryType::scope) {
+    return overlaps;
+  }
+  if (record_.is_event()) {
+    if (record_.start >= session_->from && record_.end <= session_->to) {
+      return true;
+    }
+    // A range around the session is the recording's, but work across its edge would be missed.
+    record_.fault = Fault::outside;
+    return overlaps && record_.on_device;
+  }
+  // What has no usable time belongs to the session during which it was handed over.
+  return file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_->opened) <=
+         session_->to + delivery_grace;
+}
+
+const std::string_view* RecordWalk::string(std::uint64_t id) const {
+  const String* found = id > std::numeric_limits<std::uint32_t>::max()
+                            ? nullptr
+                            : strings_.find(static_cast<std::uint32_t>(id));
+  return found == nullptr ? nullptr : &found->text;
+}
+
+Symbol RecordWalk::name(Symbols& symbols) {
+  if (record_.schema == nullptr) {
+    const std::uint32_t length = record_.entry.as<capture::AnnotationEntry>()->name_length;
+    return symbols.intern(as_utf8(capture::AnnotationParts(record_.entry).text(length), repaired_),
+                          annotation_symbols);
+  }
+  String* found = strings_.find(record_.entry.as<capture::RecordEntry>()->name);
+  if (found == nullptr) {
+    return {};
+  }
+  if (found->symbol.text().empty()) {
+    found->symbol = symbols.intern(found->text);
+  }
+  return found->symbol;
+}
+
+}  // namespace tracebay::timeline

@@ -1,0 +1,159 @@
+#include "core/trace/input/inputs.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <tuple>
+
+#include "core/format/format.hpp"
+#include "core/support/text.hpp"
+#include "core/trace/input/capture/captures.hpp"
+#include "core/trace/input/kineto/kineto.hpp"
+#include "core/trace/input/kineto/rows.hpp"
+#include "core/trace/timeline/merge.hpp"
+
+namespace tracebay::import {
+namespace {
+
+namespace fs = std::filesystem;
+using timeline::Timeline;
+using Timelines = std::vector<std::unique_ptr<Timeline>>;
+
+struct JsonFile {
+  std::string path;
+  bool named;  // By the user. Otherwise it was found in a folder.
+};
+
+struct Files {
+  std::vector<std::string> captures;
+  std::vector<JsonFile> json;
+};
+
+bool has_json_suffix(const fs::path& path) {
+  const std::string name = folded(path.filename().string());
+  return !name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.gz"));
+}
+
+std::vector<fs::path> traces_in(const std::string& folder) {
+  std::error_code error;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
+  if (error) {
+    throw Error("cannot read the folder " + folder + ": " + error.message());
+  }
+  const auto others = std::erase_if(entries, [&](const fs::path& path) {
+    return fs::is_directory(path, error) ||
+           (path.extension() != capture::file_suffix && !has_json_suffix(path));
+  });
+  if (entries.empty() && others != 0) {
+    throw Error(folder + " holds no trace: no file in it ends in .tbcap, .json or .json.gz");
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+Files files_of(const std::vector<std::string>& paths) {
+  Files files;
+  std::set<fs::path> seen;
+  std::error_code error;
+  const auto add = [&](const fs::path& path, bool named) {
+    const fs::path canonical = fs::canonical(path, error);
+    if (!seen.insert(error ? path : canonical).second) {
+      return;
+    }
+    // Looking into a pipe would use up its first bytes.
+    if (path.extension() == capture::file_suffix ||
+        (fs::is_regular_file(path, error) && timeline::is_capture(path))) {
+      files.captures.push_back(path);
+    } else {
+      files.json.push_back({path, named});
+    }
+  };
+  for (const std::string& path : paths) {
+    if (!fs::is_directory(path, error)) {
+      add(path, true);
+      continue;
+    }
+    for (const fs::path& entry : traces_in(path)) {
+      add(entry, false);
+    }
+  }
+  return files;
+}
+
+// People export into their capture folder, and would then see each record twice.
+bool is_export_of(const timeline::Info& trace,
+                  std::span<const std::unique_ptr<Timeline>> captures) {
+  const auto captured = [&](const timeline::Process& process) {
+    return std::ranges::any_of(captures, [&](const std::unique_ptr<Timeline>& capture) {
+      const timeline::Info& info = capture->info();
+      return info.start <= trace.end && trace.start <= info.end &&
+             std::ranges::any_of(info.processes, [&](const timeline::Process& other) {
+               return other.host_pid == process.host_pid && other.host == process.host;
+             });
+    });
+  };
+  return trace.sources.front().backend != imported_backend &&
+         std::ranges::all_of(trace.processes, captured);
+}
+
+// A timeline that also tells of the files that were skipped.
+class WithSkipped : public timeline::Stage {
+public:
+  WithSkipped(std::unique_ptr<Timeline> input, const std::vector<timeline::Damage>& skipped)
+      : Stage(*input), owned_(std::move(input)) {
+    info_.damage.insert(info_.damage.end(), skipped.begin(), skipped.end());
+  }
+
+  bool next(timeline::Batch& batch) override { return input_.next(batch); }
+
+private:
+  std::unique_ptr<Timeline> owned_;
+};
+
+auto rank_order(const std::unique_ptr<Timeline>& input) {
+  const std::vector<timeline::Process>& processes = input->info().processes;
+  const auto rank = processes.empty() ? std::nullopt : processes.front().rank;
+  return std::tuple(!rank, rank.value_or(0));
+}
+
+}  // namespace
+
+Timelines open_each_input(const std::vector<std::string>& paths, const InputOptions& options) {
+  const Files files = files_of(paths);
+  Timelines inputs = timeline::open_each_capture(files.captures, {.progress = options.progress});
+  const std::size_t capture_count = inputs.size();
+
+  KinetoImporter importer(options.figures_only);
+  std::vector<timeline::Damage> skipped;
+  for (const JsonFile& file : files.json) {
+    try {
+      std::unique_ptr<Timeline> input = importer.open(file.path);
+      if (!file.named && is_export_of(input->info(), std::span(inputs).first(capture_count))) {
+        skipped.push_back({file.path, 0, "skipped, as it is an export of a capture that is read"});
+      } else {
+        inputs.push_back(std::move(input));
+      }
+    } catch (const NotATrace&) {
+      if (file.named || (inputs.empty() && &file == &files.json.back())) {
+        throw;
+      }
+      skipped.push_back({file.path, 0, "skipped, as it is JSON but not a trace"});
+    }
+    if (options.progress && capture_count == 0) {
+      const auto done = &file - files.json.data() + 1;
+      options.progress(static_cast<double>(done) / static_cast<double>(files.json.size()));
+    }
+  }
+  std::ranges::stable_sort(inputs, {}, rank_order);
+  if (!skipped.empty()) {
+    inputs.front() = std::make_unique<WithSkipped>(std::move(inputs.front()), skipped);
+  }
+  return inputs;
+}
+
+std::unique_ptr<Timeline> open_inputs(const std::vector<std::string>& paths,
+                                      const InputOptions& options) {
+  return timeline::merged(open_each_input(paths, options));
+}
+
+}  // namespace tracebay::import

@@ -1,0 +1,30 @@
+// The INPUT... of every command: captures, Kineto JSON files, and folders of either.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/trace/timeline/timeline.hpp"
+
+namespace tracebay::import {
+
+inline constexpr const char* inputs_help =
+    "Capture folders or files, Kineto JSON files (plain or gzip), or folders of those";
+
+struct InputOptions {
+  // Keeps only what a summary reads of a JSON file, which is faster: few arguments, and no lanes.
+  bool figures_only = false;
+  timeline::Progress progress;
+};
+
+// A timeline for each file, in order of rank. A file that is named twice is read once. Empty
+// folders give none. What was skipped or mended is among the timelines' warnings.
+std::vector<std::unique_ptr<timeline::Timeline>> open_each_input(
+    const std::vector<std::string>& paths, const InputOptions& options = {});
+
+// The same, merged on one time axis.
+std::unique_ptr<timeline::Timeline> open_inputs(const std::vector<std::string>& paths,
+                                                const InputOptions& options = {});
+
+}  // namespace tracebay::import

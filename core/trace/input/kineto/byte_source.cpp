@@ -1,0 +1,46 @@
+#include "core/trace/input/kineto/byte_source.hpp"
+
+#include <zlib.h>
+
+#include <cerrno>
+#include <utility>
+
+namespace tracebay::import {
+
+ByteSource::ByteSource(std::string path)
+    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
+  if (!file_) {
+    throw Error("cannot open " + path_ + ": " + errno_text(errno));
+  }
+  constexpr unsigned buffer_size = 64 << 10;
+  gzbuffer(file_.get(), buffer_size);
+  packed_ = gzdirect(file_.get()) == 0;
+}
+
+std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
+  const int count = gzread(file_.get(), buffer, static_cast<unsigned>(capacity));
+  if (count > 0) {
+    position_ += static_cast<unsigned>(count);
+    return static_cast<std::size_t>(count);
+  }
+  int status = Z_OK;
+  std::string_view message = gzerror(file_.get(), &status);
+  if (status == Z_OK) {
+    return 0;
+  }
+  if (message.starts_with(path_ + ": ")) {
+    message.remove_prefix(path_.size() + 2);
+  }
+  if (status == Z_BUF_ERROR) {
+    throw Error(describe(position_, "the file is cut short in its gzip data"));
+  }
+  const std::string cause = status == Z_ERRNO ? "cannot read: " : "damaged gzip data: ";
+  throw Error(describe(position_, cause + std::string(message)));
+}
+
+std::string ByteSource::describe(std::uint64_t offset, std::string_view cause) const {
+  return path_ + ": at byte " + std::to_string(offset) + (packed_ ? " (unpacked): " : ": ") +
+         std::string(cause);
+}
+
+}  // namespace tracebay::import

@@ -1,0 +1,240 @@
+#include "core/trace/input/kineto/json_scanner.hpp"
+
+#if defined(__SSE2__)
+#define RAPIDJSON_SSE2
+#endif
+#include "core/support/rapidjson_stack.hpp"
+
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "core/support/text.hpp"
+#include "core/trace/input/kineto/json_mender.hpp"
+
+namespace tracebay::import {
+namespace {
+
+constexpr std::size_t first_window_size = std::size_t{256} << 10;
+// RapidJSON stops at a NUL, and reads 16 bytes at a time.
+constexpr std::size_t padding = 32;
+// An error this near the window's end may only mean that a word or an escape is split.
+constexpr std::size_t longest_token = 16;
+
+// Mending can make a value six times as long.
+constexpr std::size_t max_mended_size = std::size_t{2} << 20;
+
+struct Outcome {
+  std::size_t offset;  // Of the value's end, or of the error.
+  rapidjson::ParseErrorCode error;
+};
+
+bool mending_may_help(rapidjson::ParseErrorCode error) {
+  return error == rapidjson::kParseErrorValueInvalid ||
+         error == rapidjson::kParseErrorStringEscapeInvalid ||
+         error == rapidjson::kParseErrorStringInvalidEncoding ||
+         error == rapidjson::kParseErrorStringUnicodeEscapeInvalidHex ||
+         error == rapidjson::kParseErrorStringUnicodeSurrogateInvalid;
+}
+
+}  // namespace
+
+// Fills a JsonValue from RapidJSON's callbacks. Numbers stay text, so that none is rounded.
+class JsonScanner::Parser : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Parser> {
+public:
+  // `text` is followed by `padding` NULs.
+  Outcome parse(std::string_view text, bool open_members) {
+    if (texts_.size() < text.size()) {
+      texts_.resize(text.size());
+    }
+    free_text_ = texts_.data();
+    value_.members.clear();
+    value_.args.clear();
+    open_members_ = open_members;
+    depth_ = 0;
+    stream_ = rapidjson::StringStream(text.begin());
+    constexpr unsigned flags =
+        rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag;
+    const rapidjson::ParseResult result = reader_.Parse<flags>(stream_, *this);
+    return {result.IsError() ? result.Offset() : stream_.Tell(), result.Code()};
+  }
+
+  [[nodiscard]] const JsonValue& value() const { return value_; }
+
+  [[nodiscard]] std::string cause(rapidjson::ParseErrorCode error) const {
+    if (error != rapidjson::kParseErrorTermination) {
+      std::string text = folded(rapidjson::GetParseError_En(error));
+      text.pop_back();  // Its full stop.
+      return "not valid JSON: " + text;
+    }
+    return depth_ > max_nesting
+               ? "nested deeper than the limit of " + std::to_string(max_nesting) + " levels"
+               : "an event has more than the limit of " + std::to_string(max_members) + " keys";
+  }
+
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON's way to override.
+  bool Null() { return add(JsonType::null, "null"); }
+  bool Bool(bool value) { return add(JsonType::boolean, value ? "true" : "false"); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(JsonType::number, keep(text, size));
+  }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(JsonType::string, keep(text, size));
+  }
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (wanted()) {
+      levels_[depth_].key = keep(text, size);
+    }
+    return true;
+  }
+  bool StartObject() {
+    const bool is_args = depth_ == 1 && wanted() && levels_[1].key == "args";
+    return open(depth_ == 0 && open_members_ ? &value_.members : is_args ? &value_.args : nullptr);
+  }
+  bool StartArray() { return open(nullptr); }
+  bool EndObject(rapidjson::SizeType /*count*/) { return close(JsonType::object); }
+  bool EndArray(rapidjson::SizeType /*count*/) { return close(JsonType::array); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+private:
+  struct Level {
+    const char* start;
+    std::vector<JsonMember>* members;  // Where this container's members go, if anywhere.
+    std::string_view key;
+  };
+
+  [[nodiscard]] bool wanted() const { return depth_ == 0 || levels_[depth_].members != nullptr; }
+
+  // Decoded text is never longer than its JSON, so there is room.
+  std::string_view keep(const char* text, std::size_t size) {
+    if (!wanted()) {
+      return {};
+    }
+    char* const kept = free_text_;
+    free_text_ = std::copy_n(text, size, kept);
+    return {kept, size};
+  }
+
+  bool add(JsonType type, std::string_view text) {
+    if (depth_ == 0) {
+      value_.type = type;
+      value_.text = text;
+    } else if (const Level& level = levels_[depth_]; level.members != nullptr) {
+      level.members->push_back({level.key, type, text});
+      return level.members->size() <= max_members;
+    }
+    return true;
+  }
+
+  bool open(std::vector<JsonMember>* members) {
+    if (++depth_ > max_nesting) {
+      return false;
+    }
+    levels_[depth_] = {stream_.src_ - 1, members, {}};
+    return true;
+  }
+
+  bool close(JsonType type) {
+    const char* const start = levels_[depth_--].start;
+    return add(type, {start, stream_.src_});
+  }
+
+  rapidjson::Reader reader_;
+  rapidjson::StringStream stream_{nullptr};
+  JsonValue value_;
+  std::vector<char> texts_;
+  char* free_text_ = nullptr;
+  std::array<Level, max_nesting + 1> levels_{};
+  std::size_t depth_ = 0;
+  bool open_members_ = false;
+};
+
+JsonScanner::JsonScanner(const std::string& path)
+    : source_(path), parser_(std::make_unique<Parser>()), window_(first_window_size + padding) {
+  refill();
+  if (constexpr std::string_view bom = "\xef\xbb\xbf"; unread().starts_with(bom)) {
+    next_ = bom.size();
+  }
+}
+
+JsonScanner::~JsonScanner() = default;
+
+// Keeps the unread bytes, and adds more. Returns false at the end of the file.
+bool JsonScanner::refill() {
+  std::memmove(window_.data(), &window_[next_], size_ - next_);
+  window_offset_ += next_;
+  size_ -= next_;
+  next_ = 0;
+  if (size_ == window_.size() - padding) {
+    if (size_ >= max_value_size) {
+      throw Error(describe(offset(), "a value is larger than the limit of " +
+                                         std::to_string(max_value_size >> 20U) + " MiB"));
+    }
+    window_.resize(2 * size_ + padding);
+  }
+  const std::size_t count = source_.read(&window_[size_], window_.size() - padding - size_);
+  size_ += count;
+  std::fill_n(&window_[size_], padding, '\0');
+  return count != 0;
+}
+
+int JsonScanner::peek() {
+  while (next_ < size_ || refill()) {
+    const char byte = window_[next_];
+    if (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t') {
+      return static_cast<unsigned char>(byte);
+    }
+    ++next_;
+  }
+  return end_of_file;
+}
+
+bool JsonScanner::accept(char punctuation) {
+  const bool found = peek() == punctuation;
+  next_ += found ? 1 : 0;
+  return found;
+}
+
+const JsonValue& JsonScanner::read(bool open_members) {
+  peek();
+  Outcome outcome{};
+  do {
+    outcome = parser_->parse(unread(), open_members);
+  } while (outcome.offset + longest_token >= unread().size() && refill());
+  if (outcome.error == rapidjson::kParseErrorNone) {
+    if (outcome.offset + longest_token >= unread().size()) {
+      parser_->parse(unread(), open_members);  // The last refill moved the text.
+    }
+    next_ += outcome.offset;
+    return parser_->value();
+  }
+
+  const bool at_end = outcome.offset + longest_token >= unread().size();
+  if (at_end || mending_may_help(outcome.error)) {
+    std::optional<MendedJson> mended;
+    do {
+      mended = mend_json(unread().substr(0, max_mended_size));
+    } while (!mended && unread().size() < max_mended_size && refill());
+    if (!mended && at_end) {
+      throw Error(describe(window_offset_ + size_, "the file is cut short"));
+    }
+    if (mended) {
+      mended_ = std::move(mended->text);
+      const std::size_t size = mended_.size();
+      mended_.append(padding, '\0');
+      const Outcome second = parser_->parse({mended_.data(), size}, open_members);
+      if (second.error == rapidjson::kParseErrorNone) {
+        ++mended_count_;
+        next_ += mended->original_size;
+        return parser_->value();
+      }
+      outcome = {std::min(second.offset, mended->original_size), second.error};
+    }
+  }
+  throw Error(describe(offset() + outcome.offset, parser_->cause(outcome.error)));
+}
+
+}  // namespace tracebay::import

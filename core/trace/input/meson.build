@@ -1,0 +1,9 @@
+input_dep = declare_dependency(
+  link_with: static_library(
+    'input',
+    'inputs.cpp',
+    dependencies: [capture_input_dep, kineto_input_dep],
+    kwargs: core_kwargs,
+  ),
+  dependencies: [capture_input_dep, kineto_input_dep],
+)
