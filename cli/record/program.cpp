@@ -69,6 +69,11 @@ int await_child(pid_t child, int signals, Witness& witness, StatusPipe& status) 
   for (int state = 0;;) {
     const pid_t changed = waitpid(child, &state, WNOHANG | WUNTRACED);
     if (changed != 0 && !WIFSTOPPED(state)) {
+      for (signalfd_siginfo info{}; read(signals, &info, sizeof info) == sizeof info;) {
+        if (static_cast<pid_t>(info.ssi_pid) == child) {  // Its last words to its parent.
+          pass_on(info, child, witness);
+        }
+      }
       return state;
     }
     if (changed == child) {
