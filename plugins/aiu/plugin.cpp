@@ -1,8 +1,6 @@
 // The AIU backend's lifecycle: what to record, and when to attach.
-#include <cstring>
 #include <optional>
 #include <tracebay/sdk/plugin_table.hpp>
-#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 
 #include "layout.hpp"
@@ -50,11 +48,7 @@ public:
   }
 
   explicit Backend(const tracebay_plugin_options& options) : sink_(options) {
-    if (options.setting_count != 0) {
-      throw sdk::Error(TRACEBAY_INVALID_ARGUMENT, std::string("unknown setting \"") +
-                                                      options.settings[0].key +
-                                                      "\"; this backend has none");
-    }
+    sdk::refuse_settings(options);
   }
 
   tracebay_status start() {
@@ -95,7 +89,7 @@ public:
     }
   }
 
-  void in_child(bool still_armed) {
+  void continue_in_child(bool still_armed) {
     // An inherited card belongs to the parent's runtime, whose threads are not here.
     inherited_card_ = has_card_open();
     armed_ = armed_ && still_armed && !inherited_card_;
@@ -117,7 +111,6 @@ private:
     tracebay_message failure{};
     const tracebay_status status = sdk::guard(&failure, [&] {
       attach();
-      return TRACEBAY_OK;
     });
     sink_.set_state(status, failure.text);
     if (status == TRACEBAY_OK) {
@@ -131,24 +124,8 @@ private:
   std::optional<Subscription> subscription_;
 };
 
-constexpr tracebay_fork_extension fork_extension{
-    .size = sizeof(tracebay_fork_extension),
-    .in_child = [](void* instance, std::uint32_t still_armed) {
-      sdk::guard(nullptr, [&] {
-        static_cast<Backend*>(instance)->in_child(still_armed != 0);
-        return TRACEBAY_OK;
-      });
-    }};
-
-const void* get_extension(const char* name) {
-  if (std::strcmp(name, TRACEBAY_EXTENSION_STOP) == 0) {
-    return &sdk::stop_extension<Backend>;
-  }
-  return std::strcmp(name, TRACEBAY_EXTENSION_FORK) == 0 ? &fork_extension : nullptr;
-}
-
 constexpr tracebay_plugin backend_table =
-    sdk::plugin_table<Backend>("aiu", TRACEBAY_RELEASE, TRACEBAY_PLUGIN_POLLS, get_extension);
+    sdk::plugin_table<Backend>("aiu", TRACEBAY_RELEASE, TRACEBAY_PLUGIN_POLLS);
 
 // Nearly every traced process lacks the library, and a first exception would double what it pays.
 tracebay_status start_if_installed(void* instance, tracebay_message* message) {
@@ -171,7 +148,5 @@ constexpr tracebay_plugin table = [] {
 }  // namespace tracebay::aiu
 
 const tracebay_plugin* tracebay_plugin_entry(std::uint32_t host_abi_version) {
-  return TRACEBAY_VERSION_MAJOR(host_abi_version) == TRACEBAY_VERSION_MAJOR(TRACEBAY_ABI_VERSION)
-             ? &tracebay::aiu::table
-             : nullptr;
+  return tracebay::sdk::table_for_host(tracebay::aiu::table, host_abi_version);
 }

@@ -68,7 +68,6 @@ void complete_buffer(std::uint8_t* buffer, std::size_t /*capacity*/, std::size_t
   if (state.decoder != nullptr && valid != 0) {
     const tracebay_status status = sdk::guard(nullptr, [&] {
       decode({buffer, valid}, state.buffers, *state.decoder);
-      return TRACEBAY_OK;
     });
     if (status != TRACEBAY_OK) {
       state.buffers.move_addresses();
@@ -146,7 +145,6 @@ void Subscription::close() {
   // The second is for what arrived in between, and may be refused.
   sdk::guard(nullptr, [&] {
     flush();
-    return TRACEBAY_OK;
   });
   set_decoder(nullptr);
   check(flushed, "aiuptiFlushAllActivities");

@@ -75,7 +75,6 @@ void Attachment::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_Call
   } else {
     sdk::guard(nullptr, [&] {
       attachment.on_call({domain, id}, *static_cast<const CUpti_CallbackData*>(data));
-      return TRACEBAY_OK;
     });
   }
 }
@@ -96,7 +95,6 @@ void Attachment::on_call(CallRecorder::Function function, const CUpti_CallbackDa
     bool finished = false;
     sdk::guard(nullptr, [&] {
       finished = hazard_beside(gettid()) == nullptr && (*finish_)();
-      return TRACEBAY_OK;
     });
     phase_ = finished ? Phase::finished : Phase::offered;
   }

@@ -72,7 +72,6 @@ void Buffers::lend(std::uint8_t** buffer, std::size_t* size, std::size_t* max_re
     if (*buffer != nullptr) {
       self.loans_.insert(*buffer);
     }
-    return TRACEBAY_OK;
   });
 }
 
@@ -101,7 +100,6 @@ void Buffers::decode(std::uint8_t* buffer, std::size_t used) {
   while ((result = cupti_.next_record(buffer, used, &record)) == CUPTI_SUCCESS) {
     const auto decode_one = [&] {
       decoder_->decode(*record);
-      return TRACEBAY_OK;
     };
     if (sdk::guard(nullptr, decode_one) != TRACEBAY_OK) {
       sink_->report_loss("out of memory");

@@ -11,7 +11,6 @@
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
-#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/sink.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 #include <utility>
@@ -65,6 +64,8 @@ Settings read_settings(const tracebay_plugin_options& options) {
 
 class Backend {
 public:
+  static constexpr std::array<const char*, 2> exported_symbols{"InitializeInjection", nullptr};
+
   static void probe(std::uint32_t flags, std::string& library) {
     library = sdk::mapped_path("libcupti").value_or("");
     if ((flags & TRACEBAY_PROBE_THOROUGH) != 0) {
@@ -82,7 +83,7 @@ public:
     }
   }
 
-  void prepare(const tracebay_launcher& launcher) const {
+  void prepare_launch(const tracebay_launcher& launcher) const {
     launcher.set_variable(launcher.context, injection_variable, path_.c_str(),
                           TRACEBAY_VARIABLE_DEFAULT);
   }
@@ -107,7 +108,6 @@ public:
     tracebay_message failure{};
     const tracebay_status status = sdk::guard(&failure, [this] {
       attach(/*from_the_start=*/true);
-      return TRACEBAY_OK;
     });
     if (status != TRACEBAY_OK) {
       sink_.set_state(status, failure.text);
@@ -119,6 +119,9 @@ public:
       tracer.load()->flush();
     }
   }
+
+  static void push_correlation(std::uint32_t scope, std::uint64_t id) { tracer.load()->push(scope, id); }
+  static void pop_correlation(std::uint32_t scope) { tracer.load()->pop(scope); }
 
   static void settle(const tracebay_settle_request& request) { tracer.load()->settle(request); }
 
@@ -185,46 +188,8 @@ void on_injection(const void* caller) {
   }
 }
 
-constexpr std::array<const char*, 2> injection_symbols{"InitializeInjection", nullptr};
-
-constexpr tracebay_launch_extension launch_extension{
-    .size = sizeof(tracebay_launch_extension),
-    .exports = injection_symbols.data(),
-    .prepare = [](void* instance, const tracebay_launcher* launcher, tracebay_message*) {
-      static_cast<Backend*>(instance)->prepare(*launcher);
-      return tracebay_status{TRACEBAY_OK};
-    }};
-
-constexpr tracebay_correlation_extension correlation_extension{
-    .size = sizeof(tracebay_correlation_extension),
-    .push = [](void*, std::uint32_t scope, std::uint64_t id) { tracer.load()->push(scope, id); },
-    .pop = [](void*, std::uint32_t scope) { tracer.load()->pop(scope); }};
-
-constexpr tracebay_fork_extension fork_extension{
-    .size = sizeof(tracebay_fork_extension),
-    .in_child = [](void* instance, std::uint32_t still_armed) {
-      sdk::guard(nullptr, [&] {
-        static_cast<Backend*>(instance)->continue_in_child(still_armed != 0);
-        return TRACEBAY_OK;
-      });
-    }};
-
-const void* get_extension(const char* name) {
-  const std::string_view wanted = name;
-  if (wanted == TRACEBAY_EXTENSION_LAUNCH) {
-    return &launch_extension;
-  }
-  if (wanted == TRACEBAY_EXTENSION_CORRELATION) {
-    return &correlation_extension;
-  }
-  if (wanted == TRACEBAY_EXTENSION_STOP) {
-    return &sdk::stop_extension<Backend>;
-  }
-  return wanted == TRACEBAY_EXTENSION_FORK ? &fork_extension : nullptr;
-}
-
 constexpr tracebay_plugin table =
-    sdk::plugin_table<Backend>("cuda", TRACEBAY_RELEASE, 0, get_extension);
+    sdk::plugin_table<Backend>("cuda", TRACEBAY_RELEASE);
 
 }  // namespace
 }  // namespace tracebay::cuda
@@ -233,13 +198,10 @@ constexpr tracebay_plugin table =
 extern "C" TRACEBAY_EXPORT int InitializeInjection() {
   tracebay::sdk::guard(nullptr, [caller = __builtin_return_address(0)] {
     tracebay::cuda::on_injection(caller);
-    return TRACEBAY_OK;
   });
   return 1;
 }
 
-const tracebay_plugin* tracebay_plugin_entry(uint32_t host_abi_version) {
-  return TRACEBAY_VERSION_MAJOR(host_abi_version) == TRACEBAY_VERSION_MAJOR(TRACEBAY_ABI_VERSION)
-             ? &tracebay::cuda::table
-             : nullptr;
+const tracebay_plugin* tracebay_plugin_entry(std::uint32_t host_abi_version) {
+  return tracebay::sdk::table_for_host(tracebay::cuda::table, host_abi_version);
 }

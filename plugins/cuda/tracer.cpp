@@ -123,7 +123,6 @@ void Tracer::enable_links() {
     enable(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
     enable(CUPTI_ACTIVITY_KIND_RUNTIME);
     enable(CUPTI_ACTIVITY_KIND_DRIVER);
-    return TRACEBAY_OK;
   };
   if (sdk::guard(&failure, enable_all) != TRACEBAY_OK) {
     sink_->warn(std::string("device work is not linked to ranges: ") + failure.text);

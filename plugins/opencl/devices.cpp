@@ -29,7 +29,6 @@ cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint room
       for (cl_device_id device : std::span(devices, std::min(room, *count))) {
         known_devices.find_or_add(device);
       }
-      return TRACEBAY_OK;
     });
   }
   return status;

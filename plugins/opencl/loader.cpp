@@ -46,7 +46,6 @@ std::vector<std::string> mapped_libraries() {
       [](dl_phdr_info* library, std::size_t, void* found) {
         return sdk::guard(nullptr, [&] {
           static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
-          return TRACEBAY_OK;
         });
       },
       &paths);

@@ -3,9 +3,7 @@
 
 #include <array>
 #include <string>
-#include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
-#include <tracebay/sdk/settling.hpp>
 #include <tracebay/sdk/sink.hpp>
 
 #include "loader.hpp"
@@ -16,22 +14,20 @@ namespace {
 
 class Backend {
 public:
+  static constexpr std::array<const char*, 4> exported_symbols{"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", nullptr};
+
   static void probe(std::uint32_t flags, std::string& library) {
     probe_loader((flags & TRACEBAY_PROBE_THOROUGH) != 0, library);
   }
 
   explicit Backend(const tracebay_plugin_options& options) : sink_(options), path_(options.path) {
-    if (options.setting_count != 0) {
-      throw sdk::Error(TRACEBAY_INVALID_ARGUMENT, std::string("unknown setting \"") +
-                                                      options.settings[0].key +
-                                                      "\"; this backend has none");
-    }
+    sdk::refuse_settings(options);
     if ((options.flags & TRACEBAY_CREATE_DRY) == 0 && !layer_is_loaded()) {
       request_layer(path_);
     }
   }
 
-  void prepare(const tracebay_launcher& launcher) const {
+  void prepare_launch(const tracebay_launcher& launcher) const {
     launcher.set_variable(launcher.context, layers_variable, path_.c_str(),
                           TRACEBAY_VARIABLE_APPEND);
   }
@@ -86,44 +82,12 @@ private:
   bool started_ = false;
 };
 
-constexpr std::array<const char*, 4> layer_symbols{"clGetLayerInfo", "clInitLayer",
-                                                   "clInitLayerWithProperties", nullptr};
-
-constexpr tracebay_launch_extension launch_extension{
-    .size = sizeof(tracebay_launch_extension),
-    .exports = layer_symbols.data(),
-    .prepare = [](void* instance, const tracebay_launcher* launcher, tracebay_message*) {
-      static_cast<Backend*>(instance)->prepare(*launcher);
-      return tracebay_status{TRACEBAY_OK};
-    }};
-
-constexpr tracebay_fork_extension fork_extension{
-    .size = sizeof(tracebay_fork_extension),
-    .in_child = [](void* instance, std::uint32_t still_armed) {
-      sdk::guard(nullptr, [&] {
-        static_cast<Backend*>(instance)->continue_in_child(still_armed != 0);
-        return TRACEBAY_OK;
-      });
-    }};
-
-const void* get_extension(const char* name) {
-  if (std::string_view(name) == TRACEBAY_EXTENSION_LAUNCH) {
-    return &launch_extension;
-  }
-  if (std::string_view(name) == TRACEBAY_EXTENSION_STOP) {
-    return &sdk::stop_extension<Backend>;
-  }
-  return std::string_view(name) == TRACEBAY_EXTENSION_FORK ? &fork_extension : nullptr;
-}
-
 constexpr tracebay_plugin table = sdk::plugin_table<Backend>(
-    "opencl", TRACEBAY_RELEASE, TRACEBAY_PLUGIN_STOPS_LATE, get_extension);
+    "opencl", TRACEBAY_RELEASE, TRACEBAY_PLUGIN_STOPS_LATE);
 
 }  // namespace
 }  // namespace tracebay::opencl
 
-const tracebay_plugin* tracebay_plugin_entry(uint32_t host_abi_version) {
-  return TRACEBAY_VERSION_MAJOR(host_abi_version) == TRACEBAY_VERSION_MAJOR(TRACEBAY_ABI_VERSION)
-             ? &tracebay::opencl::table
-             : nullptr;
+const tracebay_plugin* tracebay_plugin_entry(std::uint32_t host_abi_version) {
+  return tracebay::sdk::table_for_host(tracebay::opencl::table, host_abi_version);
 }

@@ -123,7 +123,6 @@ cl_command_queue create_through(CreateWithProperties create, cl_context context,
   sdk::guard(nullptr, [&] {
     request.properties = copy_of(list);
     extended = with_profiling(request.properties);
-    return TRACEBAY_OK;
   });
   return create_and_remember(
       device, !extended.empty(),

@@ -52,7 +52,6 @@ public:
   static void bookkeep(Body body) {
     const auto run = [&] {
       body();
-      return TRACEBAY_OK;
     };
     if (sdk::guard(nullptr, run) != TRACEBAY_OK) {
       recorder().report_loss("out of memory");

@@ -126,7 +126,6 @@ void Collector::request_buffer(std::uint8_t** buffer, std::size_t* size) {
   if (the_collector->process_ == getpid()) {
     sdk::guard(nullptr, [&] {
       *buffer = buffers.lend();
-      return TRACEBAY_OK;
     });
   }
 }
@@ -135,7 +134,6 @@ void Collector::complete_buffer(std::uint8_t* buffer, std::size_t /*size*/, std:
   if (the_collector->process_ == getpid()) {
     sdk::guard(nullptr, [&] {
       the_collector->buffers_.complete(buffer, used);
-      return TRACEBAY_OK;
     });
   }
 }

@@ -2,9 +2,7 @@
 #include <tracebay/plugin.h>
 
 #include <string>
-#include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
-#include <tracebay/sdk/settling.hpp>
 
 #include "level_zero.hpp"
 #include "search.hpp"
@@ -52,60 +50,26 @@ public:
   static bool ran_unseen() { return Tracer::instance().may_have_missed_level_zero(); }
   static void stop() { Tracer::instance().stop(); }
 
-  static const Session& session_of(void* instance) {
-    return static_cast<Backend*>(instance)->session_;
+  void prepare_launch(const tracebay_launcher& launcher) const {
+    HookLibrary::prepare_launch(session_.settings, launcher);
   }
+
+  void push_correlation(std::uint32_t scope, std::uint64_t id) const {
+    Tracer::instance().collector()->push(session_.sink, scope, id);
+  }
+  static void pop_correlation(std::uint32_t scope) { Tracer::instance().collector()->pop(scope); }
 
 private:
   Session session_;
   bool dry_;
 };
 
-constexpr tracebay_launch_extension launch{
-    .size = sizeof(tracebay_launch_extension),
-    .prepare = [](void* instance, const tracebay_launcher* launcher, tracebay_message* message) {
-      return sdk::guard(message, [&] {
-        HookLibrary::prepare_launch(Backend::session_of(instance).settings, *launcher);
-        return TRACEBAY_OK;
-      });
-    }};
-
-constexpr tracebay_correlation_extension correlation{
-    .size = sizeof(tracebay_correlation_extension),
-    .push =
-        [](void* instance, std::uint32_t scope, std::uint64_t id) {
-          sdk::guard(nullptr, [&] {
-            Tracer::instance().collector()->push(Backend::session_of(instance).sink, scope, id);
-            return TRACEBAY_OK;
-          });
-        },
-    .pop =
-        [](void* /*instance*/, std::uint32_t scope) {
-          sdk::guard(nullptr, [&] {
-            Tracer::instance().collector()->pop(scope);
-            return TRACEBAY_OK;
-          });
-        }};
-
-const void* get_extension(const char* name) {
-  const std::string_view wanted = name;
-  if (wanted == TRACEBAY_EXTENSION_LAUNCH) {
-    return &launch;
-  }
-  if (wanted == TRACEBAY_EXTENSION_STOP) {
-    return &sdk::stop_extension<Backend>;
-  }
-  return wanted == TRACEBAY_EXTENSION_CORRELATION ? &correlation : nullptr;
-}
-
 constexpr tracebay_plugin table =
-    sdk::plugin_table<Backend>("xpu", TRACEBAY_RELEASE, 0, get_extension);
+    sdk::plugin_table<Backend>("xpu", TRACEBAY_RELEASE);
 
 }  // namespace
 }  // namespace tracebay::xpu
 
 const tracebay_plugin* tracebay_plugin_entry(std::uint32_t host_abi_version) {
-  const bool compatible =
-      TRACEBAY_VERSION_MAJOR(host_abi_version) == TRACEBAY_VERSION_MAJOR(TRACEBAY_ABI_VERSION);
-  return compatible ? &tracebay::xpu::table : nullptr;
+  return tracebay::sdk::table_for_host(tracebay::xpu::table, host_abi_version);
 }

@@ -136,13 +136,11 @@ void Tracer::on_event(xpu_event event) {
   tracebay_message message{};
   const tracebay_status status = sdk::guard(&message, [&] {
     tracer.handle(event);
-    return TRACEBAY_OK;
   });
   // SYCL may yet turn out not to use Level Zero, and then nothing is amiss.
   if (status != TRACEBAY_OK && event != XPU_RUNTIME_LOADING) {
     sdk::guard(nullptr, [&] {
       tracer.fail(status, message.text);
-      return TRACEBAY_OK;
     });
   }
   errno = program_errno;
@@ -184,7 +182,6 @@ void Tracer::before_pti_is_destroyed() {
     tracer.exiting_ = true;
     spare_communication();
     tracer.detach();
-    return TRACEBAY_OK;
   });
 }
 

@@ -19,7 +19,6 @@ tracebay_status start(const tracebay_plugin_options* options, tracebay_message* 
   return sdk::guard(message, [&] {
     tracer().exchange_session(
         std::make_shared<Session>(*options, tracer().xrt, tracer().first_used));
-    return TRACEBAY_OK;
   });
 }
 
@@ -29,7 +28,6 @@ tracebay_status flush(tracebay_message* message) {
     if (const auto session = tracer().session()) {
       session->flush();
     }
-    return TRACEBAY_OK;
   });
 }
 
@@ -55,7 +53,6 @@ tracebay_status stop(bool* saw_runs, tracebay_message* message) {
     const auto session = tracer().exchange_session(nullptr);
     *saw_runs = session->saw_runs();
     session->stop(tracer().objects.sweep());
-    return TRACEBAY_OK;
   });
 }
 
@@ -80,7 +77,6 @@ const aie_backend* tracebay_aie_backend(const char* release, aie_find_function* 
   const aie::Xrt xrt(find);
   const tracebay_status status = sdk::guard(nullptr, [&] {
     aie::tracer(&xrt);
-    return TRACEBAY_OK;
   });
   return status == TRACEBAY_OK ? &aie::table : nullptr;
 }

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace tracebay::sdk {
 
@@ -35,11 +36,17 @@ inline void prepare_for_foreign_exceptions() {
   _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_NORMAL_STOP; }, nullptr);
 }
 
-// Runs `body`, which returns a status. An exception becomes a status and, if asked for, a message.
+// Runs `body`, which returns a status or nothing. An exception becomes a status and, if asked for,
+// a message.
 template <typename Body>
 tracebay_status guard(tracebay_message* message, Body&& body) {
   try {
-    return body();
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return TRACEBAY_OK;
+    } else {
+      return body();
+    }
   } catch (const abi::__forced_unwind&) {
     throw;  // The program cancelled this thread; swallowing that aborts the process.
   } catch (const Error& error) {

@@ -9,13 +9,14 @@
 //     void stop();
 //   };
 //
-// Each reports a failure by throwing sdk::Error.
+// Each reports a failure by throwing sdk::Error. extensions.hpp lists the optional members.
 #pragma once
 
 #include <tracebay/plugin.h>
 
 #include <cstdint>
 #include <string>
+#include <tracebay/sdk/extensions.hpp>
 #include <tracebay/sdk/guard.hpp>
 
 namespace tracebay::sdk {
@@ -23,7 +24,7 @@ namespace tracebay::sdk {
 template <typename Backend>
 constexpr tracebay_plugin plugin_table(const char* name, const char* version,
                                        std::uint64_t flags = 0,
-                                       const void* (*get_extension)(const char*) = nullptr) {
+                                       const void* (*get_extension)(const char*) = find_extension<Backend>) {
   return {
       .size = sizeof(tracebay_plugin),
       .abi_version = TRACEBAY_ABI_VERSION,
@@ -35,7 +36,6 @@ constexpr tracebay_plugin plugin_table(const char* name, const char* version,
             std::string found;
             const tracebay_status status = guard(message, [&] {
               Backend::probe(probe_flags, found);
-              return TRACEBAY_OK;
             });
             set_text(library, found);
             return status;
@@ -45,7 +45,6 @@ constexpr tracebay_plugin plugin_table(const char* name, const char* version,
             prepare_for_foreign_exceptions();
             return guard(message, [&] {
               *instance = new Backend(*options);
-              return TRACEBAY_OK;
             });
           },
       .start =
@@ -56,19 +55,29 @@ constexpr tracebay_plugin plugin_table(const char* name, const char* version,
           [](void* instance, tracebay_message* message) {
             return guard(message, [&] {
               static_cast<Backend*>(instance)->flush();
-              return TRACEBAY_OK;
             });
           },
       .stop =
           [](void* instance, tracebay_message* message) {
             return guard(message, [&] {
               static_cast<Backend*>(instance)->stop();
-              return TRACEBAY_OK;
             });
           },
       .destroy = [](void* instance) { delete static_cast<Backend*>(instance); },
       .get_extension = get_extension,
   };
+}
+
+// What tracebay_plugin_entry returns.
+constexpr const tracebay_plugin* table_for_host(const tracebay_plugin& table, std::uint32_t host_abi_version) {
+  return TRACEBAY_VERSION_MAJOR(host_abi_version) == TRACEBAY_VERSION_MAJOR(TRACEBAY_ABI_VERSION) ? &table : nullptr;
+}
+
+// For a backend that has no settings.
+inline void refuse_settings(const tracebay_plugin_options& options) {
+  if (options.setting_count != 0) {
+    throw Error(TRACEBAY_INVALID_ARGUMENT, std::string("unknown setting \"") + options.settings[0].key + "\"; this backend has none");
+  }
 }
 
 }  // namespace tracebay::sdk

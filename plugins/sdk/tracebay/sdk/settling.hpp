@@ -8,26 +8,9 @@
 #include <cstdint>
 #include <ctime>
 #include <tracebay/sdk/clock.hpp>
-#include <tracebay/sdk/guard.hpp>
 #include <vector>
 
 namespace tracebay::sdk {
-
-// From a class with these:
-//
-//   void settle(const tracebay_settle_request& request);
-//   static bool ran_unseen();  // Neither allocates nor locks.
-template <typename Backend>
-inline constexpr tracebay_stop_extension stop_extension{
-    .size = sizeof(tracebay_stop_extension),
-    .settle =
-        [](void* instance, const tracebay_settle_request* request, tracebay_message* message) {
-          return guard(message, [&] {
-            static_cast<Backend*>(instance)->settle(*request);
-            return TRACEBAY_OK;
-          });
-        },
-    .ran_unseen = []() -> std::uint32_t { return Backend::ran_unseen() ? 1 : 0; }};
 
 constexpr bool is_for_stop(const tracebay_settle_request& request) {
   return (request.flags & TRACEBAY_SETTLE_FOR_STOP) != 0;

@@ -1,0 +1,86 @@
+// Builds a plugin's extensions from those of these members that its class has:
+//
+//   // Launch. The list ends with a null, and is optional.
+//   void prepare_launch(const tracebay_launcher& launcher);
+//   static constexpr std::array<const char*, N> exported_symbols;
+//   // Correlation.
+//   void push_correlation(std::uint32_t scope, std::uint64_t id);
+//   void pop_correlation(std::uint32_t scope);
+//   // Stop. The second neither allocates nor locks.
+//   void settle(const tracebay_settle_request& request);
+//   static bool ran_unseen();
+//   // Fork.
+//   void continue_in_child(bool still_armed);
+#pragma once
+
+#include <tracebay/plugin.h>
+
+#include <cstdint>
+#include <string_view>
+#include <tracebay/sdk/guard.hpp>
+
+namespace tracebay::sdk {
+
+template <typename Backend>
+inline constexpr tracebay_launch_extension launch_extension{
+    .size = sizeof(tracebay_launch_extension),
+    .exports = []() -> const char* const* {
+      if constexpr (requires { Backend::exported_symbols; }) {
+        return Backend::exported_symbols.data();
+      }
+      return nullptr;
+    }(),
+    .prepare = [](void* instance, const tracebay_launcher* launcher, tracebay_message* message) {
+      return guard(message, [&] { static_cast<Backend*>(instance)->prepare_launch(*launcher); });
+    }};
+
+template <typename Backend>
+inline constexpr tracebay_correlation_extension correlation_extension{
+    .size = sizeof(tracebay_correlation_extension),
+    .push =
+        [](void* instance, std::uint32_t scope, std::uint64_t id) {
+          guard(nullptr, [&] { static_cast<Backend*>(instance)->push_correlation(scope, id); });
+        },
+    .pop =
+        [](void* instance, std::uint32_t scope) {
+          guard(nullptr, [&] { static_cast<Backend*>(instance)->pop_correlation(scope); });
+        }};
+
+template <typename Backend>
+inline constexpr tracebay_stop_extension stop_extension{
+    .size = sizeof(tracebay_stop_extension),
+    .settle =
+        [](void* instance, const tracebay_settle_request* request, tracebay_message* message) {
+          return guard(message, [&] { static_cast<Backend*>(instance)->settle(*request); });
+        },
+    .ran_unseen = []() -> std::uint32_t { return Backend::ran_unseen() ? 1 : 0; }};
+
+template <typename Backend>
+inline constexpr tracebay_fork_extension fork_extension{
+    .size = sizeof(tracebay_fork_extension),
+    .in_child = [](void* instance, std::uint32_t still_armed) {
+      guard(nullptr, [&] { static_cast<Backend*>(instance)->continue_in_child(still_armed != 0); });
+    }};
+
+template <typename Backend>
+const void* find_extension(const char* name) {
+  const void* found = nullptr;
+  [[maybe_unused]] const auto offer = [&](std::string_view own_name, const void* extension) {
+    found = own_name == name ? extension : found;
+  };
+  if constexpr (requires { &Backend::prepare_launch; }) {
+    offer(TRACEBAY_EXTENSION_LAUNCH, &launch_extension<Backend>);
+  }
+  if constexpr (requires { &Backend::push_correlation; }) {
+    offer(TRACEBAY_EXTENSION_CORRELATION, &correlation_extension<Backend>);
+  }
+  if constexpr (requires { &Backend::ran_unseen; }) {
+    offer(TRACEBAY_EXTENSION_STOP, &stop_extension<Backend>);
+  }
+  if constexpr (requires { &Backend::continue_in_child; }) {
+    offer(TRACEBAY_EXTENSION_FORK, &fork_extension<Backend>);
+  }
+  return found;
+}
+
+}  // namespace tracebay::sdk
