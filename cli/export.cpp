@@ -19,7 +19,7 @@
 namespace tracebay::cli {
 namespace {
 
-using exporting::Reader;
+using exporting::TargetTool;
 using Inputs = std::vector<std::unique_ptr<timeline::Timeline>>;
 
 struct ExportArguments {
@@ -28,29 +28,29 @@ struct ExportArguments {
   std::optional<double> from;
   std::optional<double> to;
   std::optional<std::string> steps;
-  std::string reader;
+  std::string tool;
   bool per_rank = false;
 };
 
-constexpr std::array<std::pair<const char*, Reader>, 3> readers{{
-    {"hta", Reader::hta},
-    {"tensorboard", Reader::tensorboard},
-    {"acelyzer", Reader::acelyzer},
+constexpr std::array<std::pair<const char*, TargetTool>, 3> tools{{
+    {"hta", TargetTool::hta},
+    {"tensorboard", TargetTool::tensorboard},
+    {"acelyzer", TargetTool::acelyzer},
 }};
 
-std::vector<std::string> reader_names() {
-  std::vector<std::string> names(readers.size());
-  std::ranges::transform(readers, names.begin(), [](const auto& reader) { return reader.first; });
+std::vector<std::string> tool_names() {
+  std::vector<std::string> names(tools.size());
+  std::ranges::transform(tools, names.begin(), [](const auto& tool) { return tool.first; });
   return names;
 }
 
-Reader reader_named(const std::string& name) {
-  for (const auto& [known, reader] : readers) {
-    if (folded(name) == known) {
-      return reader;
+TargetTool tool_named(const std::string& name) {
+  for (const auto& [known, tool] : tools) {
+    if (trimmed_lower(name) == known) {
+      return tool;
     }
   }
-  return Reader::none;
+  return TargetTool::none;
 }
 
 void warn(const std::string& text) {
@@ -79,10 +79,10 @@ void report(const exporting::RankFiles& written) {
 }
 
 int run_export(const ExportArguments& arguments) {
-  const Reader reader = reader_named(arguments.reader);
-  const bool by_rank = arguments.per_rank || reader != Reader::none;
+  const TargetTool tool = tool_named(arguments.tool);
+  const bool by_rank = arguments.per_rank || tool != TargetTool::none;
   if (by_rank) {
-    exporting::check_rank_output(arguments.output, reader);
+    exporting::check_rank_output(arguments.output, tool);
   } else {
     exporting::check_export_path(arguments.output);
   }
@@ -95,7 +95,7 @@ int run_export(const ExportArguments& arguments) {
   progress.clear();
   if (by_rank) {
     const exporting::RankFiles written =
-        exporting::export_ranks(std::move(inputs), arguments.output, reader, options);
+        exporting::export_ranks(std::move(inputs), arguments.output, tool, options);
     progress.clear();
     report(written);
   } else {
@@ -118,7 +118,7 @@ Command export_command() {
            {"--per-rank", "", "Write a file for each rank, instead of merging them.",
             &arguments->per_rank},
            {"--for", "TOOL", "Write the names, ids and files that this tool needs.",
-            &arguments->reader, false, reader_names()},
+            &arguments->tool, false, tool_names()},
            {"--from", "SECONDS", "Leave out what ends before this time after the start.",
             &arguments->from},
            {"--to", "SECONDS", "Leave out what begins after this time.", &arguments->to},

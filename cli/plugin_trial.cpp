@@ -60,11 +60,11 @@ void load_and_probe(const std::string& path, Answer& answer) {
 
 // What it fails at is left to a real session, which has the user's settings and environment.
 void run_session(const std::string& path, Answer& answer) {
-  session::Plan plan;
-  plan.backends.push_back({loader::open_plugin(path), false});
+  session::Setup setup;
+  setup.backends.push_back({loader::open_plugin(path), false});
   answer.step = &creating;
   const auto session = std::make_shared<session::Session>(
-      plan, session::Session::Output{"/dev/null/nowhere", ""}, session::Reporter());
+      setup, session::Session::Output{"/dev/null/nowhere", ""}, session::Reporter());
   answer.step = &starting;
   session->start();
   answer.step = &stopping;

@@ -60,13 +60,13 @@ Ending record(const RecordArguments& arguments) {
   reserve_standard_streams();
   loader::anchor_plugin_path();
   std::optional<CrashNotice> crash_notice(std::in_place);
-  const session::Plan plan = session::make_plan(arguments.request, library_folder());
-  session::warn_of_skipped(plan);
+  const session::Setup setup = session::make_setup(arguments.request, library_folder());
+  session::warn_of_skipped(setup);
 
   const SharedFolder shared;
   StatusPipe status(shared);
   Launch launch(shared);
-  launch.prepare(plan, arguments.request, session::Reporter(status.path(), true));
+  launch.prepare(setup, arguments.request, session::Reporter(status.path(), true));
   crash_notice.reset();
   const Destination destination(arguments.output, arguments.program.front());
   check_writable(destination, arguments.strict);
@@ -89,7 +89,7 @@ Ending record(const RecordArguments& arguments) {
   try {
     const session::Reports reports = status.finish();
     const bool whole =
-        Closing{destination, plan, reports, arguments.quiet, delay != 0 || duration != 0}.run();
+        Closing{destination, setup, reports, arguments.quiet, delay != 0 || duration != 0}.run();
     succeeded = whole || !arguments.strict;
     if (!succeeded) {
       log::error("--strict: a backend failed, or records were or may have been lost");

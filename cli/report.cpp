@@ -24,7 +24,7 @@ std::string title_of(const std::vector<std::string>& inputs) {
 
 int write_report(const ReportArguments& arguments) {
   // This also keeps a slip of the hand from replacing a trace.
-  if (const std::string name = folded(arguments.output);
+  if (const std::string name = trimmed_lower(arguments.output);
       !name.ends_with(".html") && !name.ends_with(".htm")) {
     throw invalid_argument("the name of the report must end in .html: " + arguments.output);
   }

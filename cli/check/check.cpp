@@ -35,7 +35,7 @@ void run_launched(const Request& request, std::size_t scenario) {
 }
 
 void resume_if_launched(const Request& request) {
-  const std::string resumption = variable(resume_variable);
+  const std::string resumption = environment(resume_variable);
   if (resumption.empty()) {
     return;
   }

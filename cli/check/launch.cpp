@@ -16,7 +16,7 @@ void set_variable(void* any_set, const char* name, const char* value, std::uint3
                      "prepare set a variable with a bad name, value or mode")) {
     return;
   }
-  const std::string list = variable(name);
+  const std::string list = environment(name);
   if (mode == TRACEBAY_VARIABLE_APPEND) {
     setenv(name, (list.empty() ? value : list + ":" + value).c_str(), 1);
   } else {

@@ -169,8 +169,8 @@ bool Sink::emit(const tracebay_record& record) {
     return false;
   }
   const std::string subject = "the " + schema.category + " \"" + texts_[record.name] + "\"";
-  const bool is_row = declared.shape == TRACEBAY_SHAPE_ROW;
-  const bool needs_track = declared.place == TRACEBAY_ON_DEVICE && !is_row;
+  const bool is_table_row = declared.shape == TRACEBAY_SHAPE_ROW;
+  const bool needs_track = declared.place == TRACEBAY_ON_DEVICE && !is_table_row;
   if (!require_id(!needs_track || tracks_.contains(record.track), record.track, Check::records,
                   "the track of " + subject) ||
       !tell::require(record.values != nullptr || schema.value_count == 0, Check::records,
@@ -189,7 +189,7 @@ bool Sink::emit(const tracebay_record& record) {
   tell::require(
       declared.kind == TRACEBAY_KIND_OTHER || (kinds_ & TRACEBAY_KIND_BIT(declared.kind)) != 0,
       Check::kinds, subject + " is of a kind that the session did not ask for");
-  if (!is_row) {
+  if (!is_table_row) {
     times.add(declared.clock, record.start,
               declared.shape == TRACEBAY_SHAPE_SLICE ? record.end : record.start, subject);
   }

@@ -150,10 +150,10 @@ void explain_emptiness(const Closing& closing, const Findings& findings) {
     }
     return;
   }
-  if (closing.plan.backends.empty()) {
+  if (closing.setup.backends.empty()) {
     log::warning("no backend was selected, and the program made no annotations");
   }
-  for (const loader::Selected& selected : closing.plan.backends) {
+  for (const loader::Selected& selected : closing.setup.backends) {
     if (const std::string why = findings.why_nothing(selected.plugin.name, closing.windowed);
         !why.empty()) {
       log::warning(why);

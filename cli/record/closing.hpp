@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cli/record/destination.hpp"
-#include "core/host/session/plan.hpp"
 #include "core/host/session/reporter.hpp"
+#include "core/host/session/setup.hpp"
 
 namespace tracebay::cli {
 
 struct Closing {
   const Destination& destination;
-  const session::Plan& plan;
+  const session::Setup& setup;
   const session::Reports& reports;
   bool quiet;
   bool windowed;  // By a delay or a duration.

@@ -28,7 +28,7 @@ std::string default_name(const std::string& program) {
 // Where the suffix of "trace.json" or "trace.json.gz" starts.
 std::size_t suffix_start(const std::string& path) {
   const std::size_t last = path.rfind('.');
-  return folded(path.substr(last)) == ".gz" ? path.rfind('.', last - 1) : last;
+  return trimmed_lower(path.substr(last)) == ".gz" ? path.rfind('.', last - 1) : last;
 }
 
 bool exists(const std::string& path) {

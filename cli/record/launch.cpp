@@ -26,7 +26,7 @@ void Launch::set(const std::string& name, std::string value) { changes_[name] = 
 
 std::string Launch::get(const std::string& name) const {
   const auto changed = changes_.find(name);
-  return changed != changes_.end() ? changed->second : variable(name.c_str());
+  return changed != changes_.end() ? changed->second : tracebay::environment(name.c_str());
 }
 
 // Lists of paths cannot quote a colon, nor LD_PRELOAD a space, so such a folder gets an alias.
@@ -70,7 +70,7 @@ void Launch::set_for_plugin(const std::string& name, std::string value, std::uin
   }
 }
 
-void Launch::prepare(const session::Plan& plan, const session::Request& request,
+void Launch::prepare(const session::Setup& setup, const session::Request& request,
                      const session::Reporter& reporter) {
   const std::string preload = library_folder() + "/tracebay/preload.so";
   for (const std::string& library : {library_folder() + "/libtracebay.so.0", preload}) {
@@ -91,17 +91,17 @@ void Launch::prepare(const session::Plan& plan, const session::Request& request,
   }
   // Its text, since the file may be a pipe, or change while the program runs.
   if (request.config.text || !get(session::config_variable).empty()) {
-    set(session::config_variable, fit_for_variable(plan.config.json));
+    set(session::config_variable, fit_for_variable(setup.config.json));
   }
 
   const tracebay_launcher launcher{
       sizeof launcher, 0, this,
       [](void* context, const char* name, const char* value, std::uint32_t mode) {
         if (name != nullptr && value != nullptr) {
-          unobtrusively([&] { static_cast<Launch*>(context)->set_for_plugin(name, value, mode); });
+          guarded_call([&] { static_cast<Launch*>(context)->set_for_plugin(name, value, mode); });
         }
       }};
-  const auto dry = std::make_shared<session::Session>(plan, session::Session::Output{}, reporter,
+  const auto dry = std::make_shared<session::Session>(setup, session::Session::Output{}, reporter,
                                                       TRACEBAY_CREATE_DRY);
   for (const auto& backend : dry->backends()) {
     if (const loader::Outcome outcome = backend->prepare_launch(launcher); outcome.failed()) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/record/shared_folder.hpp"
-#include "core/host/session/plan.hpp"
 #include "core/host/session/reporter.hpp"
+#include "core/host/session/setup.hpp"
 
 namespace tracebay::cli {
 
@@ -17,9 +17,9 @@ public:
 
   void set(const std::string& name, std::string value);
 
-  // Preloads the host, hands on the plan, and has each backend check its settings and add what it
+  // Preloads the host, hands on the setup, and has each backend check its settings and add what it
   // needs. Throws an invalid argument for a bad setting.
-  void prepare(const session::Plan& plan, const session::Request& request,
+  void prepare(const session::Setup& setup, const session::Request& request,
                const session::Reporter& reporter);
 
   // This process's environment with the changes, as NAME=VALUE.

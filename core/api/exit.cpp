@@ -60,7 +60,7 @@ void settle_with_vendor(void* plugin_name) {
 void hand_over(void (*task)(void*), void* argument) {
   // A turn that a signal interrupted never ends. The pool's file holds what came before it.
   if (!capture::Producer::this_thread_is_writing()) {
-    unobtrusively([&] { standby::run(task, argument); });
+    guarded_call([&] { standby::run(task, argument); });
   }
 }
 

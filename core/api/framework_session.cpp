@@ -30,10 +30,10 @@ FrameworkSession::FrameworkSession(const tracebay_session_options& options)
     return;
   }
   log::attach_to_stderr();
-  const session::Plan plan = session::make_plan(
+  const session::Setup setup = session::make_setup(
       {{optional_text(options.backends), "backends"}, {optional_text(options.config), "config"}},
       library_folder());
-  session::warn_of_skipped(plan);
+  session::warn_of_skipped(setup);
 
   if (options.output == nullptr || *options.output == '\0') {
     temporary_.emplace();
@@ -43,7 +43,7 @@ FrameworkSession::FrameworkSession(const tracebay_session_options& options)
     throw Error(concat("cannot create ", folder, ": ", errno_text(error)));
   }
   join_process();
-  session_ = std::make_shared<Session>(plan, Session::Output{folder, ""}, session::Reporter());
+  session_ = std::make_shared<Session>(setup, Session::Output{folder, ""}, session::Reporter());
 }
 
 void FrameworkSession::forget_window_after_fork() { open_window = nullptr; }

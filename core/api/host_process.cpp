@@ -15,7 +15,7 @@ namespace tracebay::api {
 namespace {
 
 void after_fork_in_child() {
-  unobtrusively([] {
+  guarded_call([] {
     own_exit_after_fork();
     forget_sessions_after_fork();
     resume_recording_in_child();

@@ -69,7 +69,7 @@ void start_watching() {
 void outlive_main_thread(void* /*unused*/) {
   after_thread_start = start_watching;
   if (thread_count() != 0) {
-    unobtrusively(start_watching);
+    guarded_call(start_watching);
   }
 }
 

@@ -82,15 +82,15 @@ void start_recording(const std::string& output, const session::Handoff& handoff,
   }
   loader::anchor_plugin_path();
 
-  session::Plan plan = session::make_plan({}, library_folder());
+  session::Setup setup = session::make_setup({}, library_folder());
   if (handoff.recorder_pid == 0) {
-    session::warn_of_skipped(plan);
-  } else if (!plan.config.min_free) {
-    plan.config.min_free = handoff.min_free;
+    session::warn_of_skipped(setup);
+  } else if (!setup.config.min_free) {
+    setup.config.min_free = handoff.min_free;
   }
   join_process();
   current = new Recording{
-      std::make_shared<Session>(plan, Session::Output{folder, handoff.name_prefix}, reporter),
+      std::make_shared<Session>(setup, Session::Output{folder, handoff.name_prefix}, reporter),
       handoff.start_at, handoff.stop_at};
   follow_window(*current);
 }
@@ -101,14 +101,14 @@ void start_recording(const std::string& output, const session::Handoff& handoff,
   if (std::exchange(has_run, true)) {
     return;
   }
-  unobtrusively([] {
+  guarded_call([] {
     prepare_for_foreign_exceptions();
     if (join_earlier_copy()) {
       return;
     }
     library_folder();
     watch_main_thread();
-    const std::string output = variable(session::output_variable);
+    const std::string output = environment(session::output_variable);
     if (output.empty()) {
       return;
     }

@@ -55,7 +55,7 @@ std::vector<std::string> list_folder(const std::string& path) {
 }
 
 std::string temporary_path() {
-  const std::string folder = variable("TMPDIR");
+  const std::string folder = environment("TMPDIR");
   return absolute_path(folder.empty() ? "/tmp" : folder) + "/tracebay-" + unique_token();
 }
 

@@ -63,7 +63,7 @@ void attach_to_stderr() {
   stderr_device = file.st_dev;
   stderr_inode = file.st_ino;
 
-  const std::string name = folded(variable("TRACEBAY_LOG"));
+  const std::string name = trimmed_lower(environment("TRACEBAY_LOG"));
   const std::optional<Level> level = level_named(name);
   threshold = level.value_or(Level::warn);
   if (!level) {

@@ -22,7 +22,7 @@ void* run_thread(void* argument) {
   {
     const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
     pthread_setname_np(pthread_self(), start->name);
-    unobtrusively(start->body);
+    guarded_call(start->body);
   }
   --running_threads;
   return nullptr;
@@ -30,7 +30,7 @@ void* run_thread(void* argument) {
 
 }  // namespace
 
-std::string variable(const char* name) {
+std::string environment(const char* name) {
   const char* value = secure_getenv(name);
   return value != nullptr ? value : "";
 }

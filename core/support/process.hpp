@@ -13,7 +13,7 @@
 namespace tracebay {
 
 // An environment variable, or "" if it is unset or the program is setuid.
-std::string variable(const char* name);
+std::string environment(const char* name);
 
 // Runs `body` on a detached thread that takes no signals. False if no thread could be made.
 bool start_thread(const char* name, std::function<void()> body);
@@ -37,7 +37,7 @@ void keep_for_ever(const void* object);
 
 // Moves an object to where its destructor never runs.
 template <typename Object>
-Object* abandon(Object object) {
+Object* leak(Object object) {
   auto* kept = new Object(std::move(object));
   keep_for_ever(kept);
   return kept;
@@ -61,7 +61,7 @@ private:
 
 // For work that the program enters and cannot be told about: runs `body`, or gives `fallback`.
 template <typename Result, typename Body>
-Result unobtrusively(Result fallback, Body&& body) {
+Result guarded_call(Result fallback, Body&& body) {
   const Unobtrusive manners;
   try {
     return body();
@@ -71,8 +71,8 @@ Result unobtrusively(Result fallback, Body&& body) {
 }
 
 template <typename Body>
-void unobtrusively(Body&& body) {
-  unobtrusively(false, [&] {
+void guarded_call(Body&& body) {
+  guarded_call(false, [&] {
     body();
     return true;
   });

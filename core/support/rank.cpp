@@ -26,9 +26,9 @@ std::optional<Rank> launcher_rank() {
   std::optional<Rank> found;
   std::string_view found_by;
   for (const auto& [rank_variable, size_variable] : launcher_variables) {
-    const auto rank = whole_number<std::uint32_t>(variable(rank_variable));
+    const auto rank = whole_number<std::uint32_t>(environment(rank_variable));
     if (rank && (!found || (found_by == rank_variable && !found->world_size))) {
-      found = Rank{*rank, whole_number<std::uint32_t>(variable(size_variable))};
+      found = Rank{*rank, whole_number<std::uint32_t>(environment(size_variable))};
       found_by = rank_variable;
     }
   }
@@ -36,8 +36,8 @@ std::optional<Rank> launcher_rank() {
 }
 
 std::string host_name() {
-  if (std::string node = variable("SLURMD_NODENAME");
-      !node.empty() && variable("OMPI_COMM_WORLD_RANK").empty()) {
+  if (std::string node = environment("SLURMD_NODENAME");
+      !node.empty() && environment("OMPI_COMM_WORLD_RANK").empty()) {
     return node;  // Not under mpirun, which can copy the first node's name to the others.
   }
   utsname system{};

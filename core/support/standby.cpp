@@ -35,7 +35,7 @@ Post* exit_post = nullptr;
 void serve(Post* post) {
   const std::unique_ptr<Post> owned(post);
   while (TEMP_FAILURE_RETRY(sem_wait(&post->wake)) == 0 && post->task != nullptr) {
-    unobtrusively([&] { post->task(post->argument); });
+    guarded_call([&] { post->task(post->argument); });
     post->done = true;
   }
 }

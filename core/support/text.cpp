@@ -22,7 +22,7 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
-std::string folded(std::string_view text) {
+std::string trimmed_lower(std::string_view text) {
   std::string result(trimmed(text));
   for (char& letter : result) {
     if (letter >= 'A' && letter <= 'Z') {  // Not tolower: the program owns the locale.

@@ -12,7 +12,7 @@ namespace tracebay {
 std::string_view trimmed(std::string_view text);
 
 // Trimmed and in lower case: the form in which names and keys are compared.
-std::string folded(std::string_view text);
+std::string trimmed_lower(std::string_view text);
 
 // The non-empty parts.
 std::vector<std::string> split(std::string_view text, char separator);

@@ -15,7 +15,7 @@ namespace {
 
 std::vector<std::string> search_path() {
   std::vector<std::string> folders;
-  for (const std::string& entry : split(variable(plugin_path_variable), ':')) {
+  for (const std::string& entry : split(environment(plugin_path_variable), ':')) {
     if (!trimmed(entry).empty()) {
       folders.push_back(absolute_path(entry));
     }
@@ -124,7 +124,7 @@ Catalogue discover(const std::string& library_folder) {
 
 void anchor_plugin_path() {
   const std::string anchored = join(search_path(), ":");
-  if (anchored != variable(plugin_path_variable)) {
+  if (anchored != environment(plugin_path_variable)) {
     setenv(plugin_path_variable, anchored.c_str(), 1);
   }
 }

@@ -21,7 +21,7 @@ std::vector<Word> words_in_force(std::span<const BackendList> lists) {
   for (const BackendList& list : lists) {
     bool first = true;
     for (const std::string& part : split(list.text, ',')) {
-      if (std::string word = folded(part); !word.empty()) {
+      if (std::string word = trimmed_lower(part); !word.empty()) {
         if (std::exchange(first, false) && !word.starts_with('-')) {
           words.clear();
         }

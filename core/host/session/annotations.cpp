@@ -5,15 +5,15 @@
 #include "core/host/session/arg_check.hpp"
 #include "core/host/session/correlation_hooks.hpp"
 #include "core/host/writer/annotation_entry.hpp"
-#include "core/host/writer/emission.hpp"
+#include "core/host/writer/write_turn.hpp"
 
 namespace tracebay::session::annotations {
 namespace {
 
 using capture::Annotation;
-using capture::Emission;
 using capture::host_source;
 using capture::Producer;
+using capture::WriteTurn;
 using Span = capture::OpenSpans::Span;
 
 constexpr std::uint64_t ids_per_block = 256;
@@ -64,14 +64,14 @@ std::uint64_t new_range_id(Producer& producer) {
 
 // `put_entry` fills in the span's entry. Its start is read last, to leave our own work out of it.
 template <typename PutEntry>
-[[gnu::always_inline]] inline Fault open_span(const Emission& emission, std::uint32_t scope,
+[[gnu::always_inline]] inline Fault open_span(const WriteTurn& turn, std::uint32_t scope,
                                               std::uint64_t id, std::size_t size,
                                               PutEntry&& put_entry) {
-  Producer& producer = emission.producer();
+  Producer& producer = turn.producer();
   Span* span = producer.spans.push(id, scope, size);
   if (span == nullptr) [[unlikely]] {
     constexpr const char* reason = "too many ranges were open on one thread";
-    emission.capture().drop(host_source, reason, scope == TRACEBAY_SCOPE_RANGE ? 1 : 0);
+    turn.capture().drop(host_source, reason, scope == TRACEBAY_SCOPE_RANGE ? 1 : 0);
     return {TRACEBAY_FAILED, reason};
   }
   std::byte* entry = producer.spans.entry(*span);
@@ -100,36 +100,35 @@ template <typename PutEntry>
   }
 }
 
-[[gnu::always_inline]] inline void close_span(const Emission& emission, Span& span,
+[[gnu::always_inline]] inline void close_span(const WriteTurn& turn, Span& span,
                                               std::uint64_t end) {
-  Producer& producer = emission.producer();
+  Producer& producer = turn.producer();
   if (span.hook_count != 0) {
     unhook(producer, span);
   }
-  emission.capture().write(producer, host_source, span.size,
-                           span.scope == TRACEBAY_SCOPE_RANGE ? 1 : 0, [&](capture::Chunk& chunk) {
-                             capture::copy_entry(chunk.cursor(), producer.spans.entry(span),
-                                                 span.size);
-                             capture::set_end(chunk.cursor(), end);
-                             chunk.commit(chunk.cursor() + span.size);
-                           });
+  turn.capture().write(producer, host_source, span.size, span.scope == TRACEBAY_SCOPE_RANGE ? 1 : 0,
+                       [&](capture::Chunk& chunk) {
+                         capture::copy_entry(chunk.cursor(), producer.spans.entry(span), span.size);
+                         capture::set_end(chunk.cursor(), end);
+                         chunk.commit(chunk.cursor() + span.size);
+                       });
   producer.spans.remove(span);
 }
 
-[[gnu::always_inline]] inline Fault open_range(const Emission& emission, const Annotation& range,
+[[gnu::always_inline]] inline Fault open_range(const WriteTurn& turn, const Annotation& range,
                                                std::size_t size, std::uint64_t& id) {
-  const std::uint64_t new_id = new_range_id(emission.producer());
-  const Fault fault =
-      open_span(emission, TRACEBAY_SCOPE_RANGE, new_id, size,
-                [&](std::byte* entry) { capture::put_annotation(entry, range, size, new_id); });
+  const std::uint64_t new_id = new_range_id(turn.producer());
+  const Fault fault = open_span(turn, TRACEBAY_SCOPE_RANGE, new_id, size, [&](std::byte* entry) {
+    capture::put_annotation(entry, range, size, new_id);
+  });
   id = fault.status == TRACEBAY_OK ? new_id : 0;
   return fault;
 }
 
-void close_step(const Emission& emission) {
-  capture::OpenSpans& spans = emission.producer().spans;
+void close_step(const WriteTurn& turn) {
+  capture::OpenSpans& spans = turn.producer().spans;
   if (Span* step = spans.step != 0 ? spans.find(TRACEBAY_SCOPE_RANGE, spans.step) : nullptr) {
-    close_span(emission, *step, capture::ticks());
+    close_span(turn, *step, capture::ticks());
   }
   spans.step = 0;
 }
@@ -140,14 +139,13 @@ Fault write_point(std::uint8_t kind, std::uint8_t shape, const char* name, const
   if (point.fault != nullptr) {
     return invalid(point.fault);
   }
-  if (const Emission emission; emission) {
+  if (const WriteTurn turn; turn) {
     const std::uint64_t now = capture::ticks();
-    emission.capture().write(
-        emission.producer(), host_source, point.size, 1, [&](capture::Chunk& chunk) {
-          std::byte* end = capture::put_annotation(chunk.cursor(), point.annotation, point.size, 0);
-          capture::set_times(chunk.cursor(), now, now);
-          chunk.commit(end);
-        });
+    turn.capture().write(turn.producer(), host_source, point.size, 1, [&](capture::Chunk& chunk) {
+      std::byte* end = capture::put_annotation(chunk.cursor(), point.annotation, point.size, 0);
+      capture::set_times(chunk.cursor(), now, now);
+      chunk.commit(end);
+    });
   }
   return {};
 }
@@ -164,18 +162,18 @@ constinit thread_local std::uint64_t operator_depth = 0;
   if (range.fault != nullptr) [[unlikely]] {
     return invalid(range.fault);
   }
-  const Emission emission;
-  return emission ? open_range(emission, range.annotation, range.size, id) : Fault{};
+  const WriteTurn turn;
+  return turn ? open_range(turn, range.annotation, range.size, id) : Fault{};
 }
 
 [[gnu::flatten]] Fault end_range(std::uint64_t id) noexcept {
   const std::uint64_t end = capture::ticks();
-  const Emission emission;
-  if (!emission || id == 0) {
+  const WriteTurn turn;
+  if (!turn || id == 0) {
     return {};
   }
-  if (Span* span = emission.producer().spans.find(TRACEBAY_SCOPE_RANGE, id)) [[likely]] {
-    close_span(emission, *span, end);
+  if (Span* span = turn.producer().spans.find(TRACEBAY_SCOPE_RANGE, id)) [[likely]] {
+    close_span(turn, *span, end);
     return {};
   }
   return id < first_current_id
@@ -184,22 +182,22 @@ constinit thread_local std::uint64_t operator_depth = 0;
 }
 
 Fault begin_step(std::uint64_t number) noexcept {
-  const Emission emission;
-  if (!emission) {
+  const WriteTurn turn;
+  if (!turn) {
     return {};
   }
-  close_step(emission);
+  close_step(turn);
   constexpr std::string_view prefix = "ProfilerStep#";
   std::array<char, prefix.size() + 20> text{};
   char* digits = text.data() + prefix.copy(text.data(), prefix.size());
   const std::string_view name(text.data(), std::to_chars(digits, text.end(), number).ptr);
-  return open_range(emission, {TRACEBAY_KIND_RANGE, TRACEBAY_SHAPE_SLICE, name},
-                    capture::annotation_size(name), emission.producer().spans.step);
+  return open_range(turn, {TRACEBAY_KIND_RANGE, TRACEBAY_SHAPE_SLICE, name},
+                    capture::annotation_size(name), turn.producer().spans.step);
 }
 
 void end_step() noexcept {
-  if (const Emission emission; emission) {
-    close_step(emission);
+  if (const WriteTurn turn; turn) {
+    close_step(turn);
   }
 }
 
@@ -217,10 +215,10 @@ Fault push_operator(std::uint64_t id) noexcept {
     return invalid("0 is no operator id");
   }
   Fault fault;
-  if (const Emission emission; emission) {
+  if (const WriteTurn turn; turn) {
     const capture::ScopeEntry scope{
         {sizeof scope, capture::EntryType::scope, host_source}, 0, 0, id};
-    fault = open_span(emission, TRACEBAY_SCOPE_OPERATOR, id, sizeof scope,
+    fault = open_span(turn, TRACEBAY_SCOPE_OPERATOR, id, sizeof scope,
                       [&](std::byte* entry) { capture::put(entry, scope); });
   }
   operator_depth += fault.status == TRACEBAY_OK ? 1 : 0;
@@ -233,9 +231,9 @@ Fault pop_operator() noexcept {
     return {TRACEBAY_WRONG_STATE, "no id is pushed on this thread"};
   }
   --operator_depth;
-  if (const Emission emission; emission) {
-    if (Span* span = emission.producer().spans.find(TRACEBAY_SCOPE_OPERATOR, 0)) {
-      close_span(emission, *span, end);
+  if (const WriteTurn turn; turn) {
+    if (Span* span = turn.producer().spans.find(TRACEBAY_SCOPE_OPERATOR, 0)) {
+      close_span(turn, *span, end);
     }
   }
   return {};

@@ -423,7 +423,7 @@ bool Backend::survives_fork(bool session_runs) const {
 
 void Backend::after_fork_in_child(const std::vector<std::shared_ptr<Backend>>& carried_on) {
   // Abandoned, not destroyed: their condition variables still count the parent's waiters.
-  const auto* parents = abandon(std::move(registry().backends));
+  const auto* parents = leak(std::move(registry().backends));
   registry().backends.clear();
   registry().mutex.unlock();
   for (const auto& [sink, backend] : *parents) {

@@ -1,5 +1,13 @@
-// One plugin's instance in one session. Its flushes and its stop run on a thread of its own, so
-// that a plugin which hangs holds up neither the program nor the other backends.
+// One plugin's instance in one session.
+//
+// Its phase only goes forward: created, starting, running, stopping, ended. Its sink is accepted
+// from starting until ended. Apart from that it has a state, which the plugin reports: armed,
+// attached, unavailable or failed.
+//
+// create, start and destroy run on the caller's thread. settle, flush and stop run on a worker,
+// which exists once the plugin attaches or polls; callers post a request, and await it with some
+// Patience. So a plugin that hangs holds up neither the program nor the other backends. Any thread
+// may call set_state and log. The mutex is never held during a call into the plugin.
 #pragma once
 
 #include <chrono>

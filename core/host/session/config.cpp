@@ -58,7 +58,7 @@ public:
     } else if (event == Json::parse_event_t::object_end) {
       keys_.pop_back();
     } else if (event == Json::parse_event_t::key &&
-               !keys_.back().insert(folded(parsed.get_ref<const std::string&>())).second) {
+               !keys_.back().insert(trimmed_lower(parsed.get_ref<const std::string&>())).second) {
       throw invalid_argument(concat(origin_, ": the key ", shown(parsed), " is given twice"));
     }
     return true;
@@ -87,7 +87,7 @@ std::vector<std::pair<std::string, std::string>> words_of(const Json& value,
       throw bad_value(item_place, "a name or a list of names", item);
     }
     for (const std::string& part : split(trimmed(item.get_ref<const std::string&>()), ',')) {
-      words.emplace_back(folded(part), item_place);
+      words.emplace_back(trimmed_lower(part), item_place);
     }
   };
   if (!value.is_array()) {
@@ -162,7 +162,7 @@ Setting setting_of(const std::string& key, const Json& value) {
 std::vector<Setting> section_of(const Json& value) {
   std::vector<Setting> settings;
   for (const auto& item : value.items()) {
-    settings.push_back(setting_of(folded(item.key()), item.value()));
+    settings.push_back(setting_of(trimmed_lower(item.key()), item.value()));
   }
   return settings;
 }
@@ -195,7 +195,7 @@ Config parse_config(std::string_view text, const std::string& origin) {
   }
   config.json = root.dump();
   for (const auto& item : root.items()) {
-    const std::string key = folded(item.key());
+    const std::string key = trimmed_lower(item.key());
     const std::string place = concat(origin, ": ", key);
     if (key == "activities") {
       config.kinds = kinds_of(item.value(), place);

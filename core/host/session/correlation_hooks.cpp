@@ -27,7 +27,7 @@ void call_each(capture::Producer& producer, std::uint32_t hook_count, Call&& cal
   const bool nested = producer.in_hook.exchange(true);
   for (std::uint32_t index = 0; index < hook_count; ++index) {
     if (hooks[index].live) {
-      unobtrusively([&] { call(hooks[index]); });
+      guarded_call([&] { call(hooks[index]); });
     }
   }
   producer.in_hook.store(nested, std::memory_order_release);

@@ -23,7 +23,7 @@ void clear();
 
 void forget_after_fork();
 
-// Within an Emission. push gives how many hooks it told, which is how many pop must tell.
+// Within a WriteTurn. push gives how many hooks it told, which is how many pop must tell.
 std::uint32_t push(capture::Producer& producer, std::uint32_t scope, std::uint64_t id);
 void pop(capture::Producer& producer, std::uint32_t scope, std::uint32_t told);
 

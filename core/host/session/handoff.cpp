@@ -14,7 +14,7 @@ std::string Handoff::encode() const {
 }
 
 std::optional<Handoff> Handoff::from_environment() {
-  const std::string text = variable(handoff_variable);
+  const std::string text = environment(handoff_variable);
   std::string_view rest = text;
   std::array<std::string_view, 5> parts;
   for (std::string_view& part : parts) {

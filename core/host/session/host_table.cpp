@@ -16,7 +16,7 @@ constexpr std::size_t max_batch = std::size_t{1} << 28U;
 // Calls `use(backend, declarer)` if the sink is accepted. A fault becomes a warning and `refusal`.
 template <typename Result, typename Use>
 Result declare(tracebay_sink sink, Result not_accepted, Result refusal, Use&& use) {
-  return unobtrusively(refusal, [&]() -> Result {
+  return guarded_call(refusal, [&]() -> Result {
     const std::shared_ptr<Backend> backend = Backend::find(sink);
     const std::shared_ptr<capture::Capture> capture = backend ? backend->capture() : nullptr;
     if (!capture) {
@@ -47,15 +47,14 @@ tracebay_status declare_fact(tracebay_sink sink, Use&& use) {
 
 template <typename Write>
 tracebay_status write_for(tracebay_sink sink, Write&& write) {
-  const capture::Emission emission;
-  return emission && emission.capture().has_key(source_of(sink), sink) ? write(emission)
-                                                                       : TRACEBAY_WRONG_STATE;
+  const capture::WriteTurn turn;
+  return turn && turn.capture().has_key(source_of(sink), sink) ? write(turn) : TRACEBAY_WRONG_STATE;
 }
 
 const void* get_extension(const char* /*name*/) { return nullptr; }
 
 void write_log(tracebay_sink sink, std::uint32_t level, const char* text) {
-  unobtrusively([&] {
+  guarded_call([&] {
     if (const auto backend = Backend::find(sink); backend && text != nullptr) {
       backend->log(level, text);
     }
@@ -63,7 +62,7 @@ void write_log(tracebay_sink sink, std::uint32_t level, const char* text) {
 }
 
 void set_state(tracebay_sink sink, tracebay_status state, const char* reason) {
-  unobtrusively([&] {
+  guarded_call([&] {
     if (const auto backend = Backend::find(sink); backend && backend->capture()) {
       backend->set_state({state, reason != nullptr ? reason : ""});
     }
@@ -107,27 +106,27 @@ tracebay_id declare_clock(tracebay_sink sink, const char* name, std::uint64_t ti
 
 tracebay_status sample_clock(tracebay_sink sink, tracebay_id clock, std::uint64_t ticks,
                              std::uint64_t raw_before, std::uint64_t raw_after) {
-  return write_for(sink, [&](const capture::Emission& emission) {
-    return write_clock_reading(emission, source_of(sink), clock, ticks, raw_before, raw_after);
+  return write_for(sink, [&](const capture::WriteTurn& turn) {
+    return write_clock_reading(turn, source_of(sink), clock, ticks, raw_before, raw_after);
   });
 }
 
 tracebay_status emit(tracebay_sink sink, const tracebay_record* records, std::size_t count) {
-  return write_for(sink, [&](const capture::Emission& emission) -> tracebay_status {
+  return write_for(sink, [&](const capture::WriteTurn& turn) -> tracebay_status {
     if (count > max_batch || (records == nullptr && count != 0)) [[unlikely]] {
-      emission.capture().drop(source_of(sink), "a batch was null or of an impossible size",
-                              count > max_batch ? 1 : count);
+      turn.capture().drop(source_of(sink), "a batch was null or of an impossible size",
+                          count > max_batch ? 1 : count);
       return TRACEBAY_INVALID_ARGUMENT;
     }
-    return write_records(emission, source_of(sink), {records, count});
+    return write_records(turn, source_of(sink), {records, count});
   });
 }
 
 tracebay_status link(tracebay_sink sink, std::uint64_t correlation, std::uint32_t scope,
                      std::uint64_t framework_id) {
-  return write_for(sink, [&](const capture::Emission& emission) -> tracebay_status {
+  return write_for(sink, [&](const capture::WriteTurn& turn) -> tracebay_status {
     return scope <= TRACEBAY_SCOPE_RANGE
-               ? write_link(emission, source_of(sink), correlation, scope, framework_id)
+               ? write_link(turn, source_of(sink), correlation, scope, framework_id)
                : TRACEBAY_INVALID_ARGUMENT;
   });
 }

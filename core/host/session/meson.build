@@ -10,7 +10,7 @@ session_dep = declare_dependency(
     'declarations.cpp',
     'handoff.cpp',
     'host_table.cpp',
-    'plan.cpp',
+    'setup.cpp',
     'reporter.cpp',
     'session.cpp',
     dependencies: [loader_dep, writer_dep, json_dep],

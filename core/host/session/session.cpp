@@ -31,18 +31,18 @@ void announce(bool running) {
 
 }  // namespace
 
-Session::Session(const Plan& plan, Output output, const Reporter& reporter,
+Session::Session(const Setup& setup, Output output, const Reporter& reporter,
                  std::uint32_t create_flags)
     : reporter_(reporter) {
   capture::Capture::Options options{
       std::move(output.folder),     std::move(output.name_prefix),
-      plan.config.memory_budget,    plan.config.min_free,
+      setup.config.memory_budget,   setup.config.min_free,
       {{"host", TRACEBAY_RELEASE}}, [reporter](const std::string& path) { reporter.opened(path); }};
   try {
-    for (const loader::Selected& selected : plan.backends) {
+    for (const loader::Selected& selected : setup.backends) {
       const auto source = static_cast<std::uint16_t>(options.sources.size());
       options.sources.push_back({selected.plugin.name, selected.plugin.version});
-      backends_.push_back(Backend::create(selected, source, plan.config, create_flags, reporter));
+      backends_.push_back(Backend::create(selected, source, setup.config, create_flags, reporter));
     }
   } catch (...) {
     destroy();
@@ -202,7 +202,7 @@ std::shared_ptr<Session> Session::after_fork_in_child(const Session* inherited) 
   if (inherited != nullptr) {
     inherited->capture_->definitions().mutex().unlock();
   }
-  abandon(std::move(the_running().session));
+  leak(std::move(the_running().session));
   the_running().mutex.unlock();
 
   if (inherited == nullptr || inherited->phase_ == Phase::stopped) {

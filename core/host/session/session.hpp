@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/host/session/backend.hpp"
-#include "core/host/session/plan.hpp"
+#include "core/host/session/setup.hpp"
 #include "core/host/writer/capture.hpp"
 
 namespace tracebay::session {
@@ -26,7 +26,7 @@ public:
   };
 
   // Throws an invalid argument if a plugin refuses its settings.
-  Session(const Plan& plan, Output output, const Reporter& reporter,
+  Session(const Setup& setup, Output output, const Reporter& reporter,
           std::uint32_t create_flags = 0);
 
   // The one that is running in this process, if any.

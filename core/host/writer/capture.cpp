@@ -25,13 +25,13 @@ std::string thread_name_entry(std::uint32_t thread) {
 }
 
 // Waits for a thread to end its turn, and gives its parked chunk, or the marker if it is stuck.
-Chunk* await_parked(Producer& producer, const Intrusion& intrusion,
+Chunk* await_parked(Producer& producer, const ReclaimFence& fence,
                     ChunkPool::Clock::time_point deadline) {
-  Chunk* chunk = producer.take_parked(intrusion);
+  Chunk* chunk = producer.take_parked(fence);
   while (chunk == Producer::marker() && ChunkPool::Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::microseconds(50));
     standby::show_life();
-    chunk = producer.take_parked(intrusion);
+    chunk = producer.take_parked(fence);
   }
   return chunk;
 }
@@ -67,12 +67,12 @@ bool Capture::start_writer() {
       standby_.emplace();
     }
     // Described only now, since programs set their rank after they have started.
-    Writer::Plan plan{options_.folder,
-                      stem_,
-                      process_description(options_.sources),
-                      started_,
-                      options_.min_free,
-                      [this] { reclaim_idle_chunks(); }};
+    Writer::Options plan{options_.folder,
+                         stem_,
+                         process_description(options_.sources),
+                         started_,
+                         options_.min_free,
+                         [this] { reclaim_idle_chunks(); }};
     writing_ = start_thread("tracebay-write", [self = shared_from_this(), plan = std::move(plan)] {
       self->writer_.run(plan);
     });
@@ -95,7 +95,7 @@ const char* Capture::replace_chunk(Producer& producer, std::size_t size) {
   }
   if (producer.chunk != nullptr) {
     pool_.submit(std::exchange(producer.chunk, nullptr));
-    Intrusion::make_rare();  // It has filled a chunk, so speed matters to this process.
+    ReclaimFence::enable_membarrier();  // It has filled a chunk, so speed matters to this process.
   }
   const bool opening = !pool_.stocked();
   if (!start_writer()) {
@@ -124,7 +124,7 @@ const char* Capture::replace_chunk(Producer& producer, std::size_t size) {
 bool Capture::refill(Producer& producer, std::uint16_t source, std::size_t size,
                      std::uint64_t records) noexcept {
   ++gates_[source].activity;
-  const char* failure = unobtrusively<const char*>("out of memory", [&] {
+  const char* failure = guarded_call<const char*>("out of memory", [&] {
     const char* reason = replace_chunk(producer, size);
     if (reason != nullptr) {
       warn_once(reason);
@@ -141,7 +141,7 @@ bool Capture::refill(Producer& producer, std::uint16_t source, std::size_t size,
 
 void Capture::write_through(Producer& producer) noexcept {
   // The heap does not outlive the process, and is outside the budget.
-  unobtrusively([&] {
+  guarded_call([&] {
     pool_.submit(std::exchange(producer.chunk, nullptr));
     pool_.await_written();
   });
@@ -167,7 +167,7 @@ Ledger::Noted Capture::note(std::uint16_t source, std::string subject, std::stri
 
 void Capture::drop(std::uint16_t source, std::string_view reason, std::uint64_t count) noexcept {
   if (count != 0) {
-    unobtrusively([&] {
+    guarded_call([&] {
       ledger_.add_loss(source, reason, count);
       start_writer();  // A loss belongs in the trace, even if nothing else does.
     });
@@ -200,9 +200,9 @@ void Capture::reclaim_idle_chunks() {
   if (active != this) {
     return;  // Parked chunks are now for finish, or are those of a later capture.
   }
-  const Intrusion intrusion;
+  const ReclaimFence fence;
   Producer::for_each([&](Producer& producer) {
-    if (Chunk* chunk = producer.take_parked(intrusion); chunk != Producer::marker()) {
+    if (Chunk* chunk = producer.take_parked(fence); chunk != Producer::marker()) {
       pool_.submit_if_own(chunk);
     }
   });
@@ -215,9 +215,9 @@ void Capture::drain() {
     if (active != this || !writing_) {
       return;
     }
-    const Intrusion intrusion;
+    const ReclaimFence fence;
     Producer::for_each([&](Producer& producer) {
-      if (Chunk* chunk = await_parked(producer, intrusion, deadline); chunk != Producer::marker()) {
+      if (Chunk* chunk = await_parked(producer, fence, deadline); chunk != Producer::marker()) {
         pool_.submit_if_own(chunk);
       }
     });
@@ -230,14 +230,14 @@ bool Capture::retire_producers() {
     const std::scoped_lock lock(reclaim_mutex_);
     active = nullptr;
   }
-  const Intrusion intrusion;
+  const ReclaimFence fence;
   const std::uint64_t end = ticks();
   // Longer than a thread can wait for a stalled writer.
   const auto deadline = ChunkPool::Clock::now() + ChunkPool::patience + std::chrono::seconds(1);
   std::vector<Producer*> idle;
   bool all_idle = true;
   Producer::for_each([&](Producer& producer) {
-    if (Chunk* chunk = await_parked(producer, intrusion, deadline); chunk == Producer::marker()) {
+    if (Chunk* chunk = await_parked(producer, fence, deadline); chunk == Producer::marker()) {
       all_idle = false;
     } else {
       pool_.submit_if_own(chunk);
@@ -256,7 +256,7 @@ bool Capture::retire_producers() {
 void Capture::finish() {
   const bool all_idle = retire_producers();
   if (!all_idle) {
-    abandon(shared_from_this());  // A stuck thread may yet write to it.
+    leak(shared_from_this());  // A stuck thread may yet write to it.
   }
   {
     const std::scoped_lock lock(start_mutex_);
@@ -271,7 +271,7 @@ void Capture::finish() {
 void Capture::close_file(bool all_idle) {
   writer_.set_end(sample_clocks(), !all_idle);
   const bool closed = pool_.close([this](const Chunk& unwritten) {
-    writer_.abandon();
+    writer_.leak();
     const Counts counts = unwritten.count_records(gates_.size());
     if (memory_.outlives_process() && !unwritten.on_heap()) {
       ledger_.add_written(counts);  // Readers find them in the pool's file.

@@ -1,4 +1,13 @@
-// One process's capture of one session. Nothing is created before its first record.
+// One process's capture of one session.
+//
+// At most one is active, and only that one takes records. Nothing is created before its first
+// record, which opens the pool and starts the writer thread. Closing makes it inactive, waits for
+// the threads that are in a WriteTurn, and writes the account.
+//
+// Each emitting thread is a Producer, and fills a chunk of its own without a lock. Full chunks go
+// to the Writer's thread, which appends them to the file and returns them to the ChunkPool. That
+// thread also reclaims the chunks of idle producers, behind a ReclaimFence. Definitions, and the
+// Ledger of notes and losses, are shared by all threads.
 #pragma once
 
 #include <atomic>
@@ -33,7 +42,7 @@ public:
     std::function<void(const std::string&)> on_open;
   };
 
-  // What threads write to, through an Emission.
+  // What threads write to, through a WriteTurn.
   static inline std::atomic<Capture*> active{nullptr};
 
   Capture(Options options, std::shared_ptr<Definitions> definitions);
@@ -68,7 +77,7 @@ public:
   Ledger::Noted note(std::uint16_t source, std::string subject, std::string json);
   void drop(std::uint16_t source, std::string_view reason, std::uint64_t count) noexcept;
 
-  // ---- Within an Emission ----
+  // ---- Within a WriteTurn ----
 
   void enrol(Producer& producer) const noexcept;
   // Ends the producer's open spans, and takes its chunk.

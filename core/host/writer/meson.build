@@ -20,7 +20,7 @@ writer_dep = declare_dependency(
     'descriptions.cpp',
     'disk_floor.cpp',
     'host_clock.cpp',
-    'intrusion.cpp',
+    'reclaim_fence.cpp',
     'ledger.cpp',
     'pool_memory.cpp',
     'private_file.cpp',

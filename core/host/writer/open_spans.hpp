@@ -73,7 +73,7 @@ public:
 
 private:
   [[gnu::cold, gnu::noinline]] bool grow(std::size_t size) noexcept {
-    return used_ + size <= max_bytes && unobtrusively(false, [&] {
+    return used_ + size <= max_bytes && guarded_call(false, [&] {
              bytes_.resize(std::max(bytes_.size(), std::min(max_bytes, 2 * (used_ + size))));
              spans_.reserve(2 * spans_.size() + 8);
              return true;

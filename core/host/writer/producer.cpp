@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-#include "core/host/writer/emission.hpp"
+#include "core/host/writer/write_turn.hpp"
 #include "core/support/process.hpp"
 
 namespace tracebay::capture {
@@ -48,9 +48,9 @@ void Producer::release(void* /*producer*/) {
   if (current == nullptr) {
     return;
   }
-  unobtrusively([] {
-    if (Emission emission; emission) {
-      emission.capture().retire(emission.producer(), ticks());
+  guarded_call([] {
+    if (WriteTurn turn; turn) {
+      turn.capture().retire(turn.producer(), ticks());
     }
   });
   std::exchange(current, nullptr)->adopted = false;
@@ -68,12 +68,12 @@ void Producer::for_each(const std::function<void(Producer&)>& visit) {
 }
 
 void Producer::forget_all_after_fork() {
-  Intrusion::forget_after_fork();
+  ReclaimFence::forget_after_fork();
   keep_for_ever(first_producer.exchange(nullptr));
   current = nullptr;
 }
 
-Chunk* Producer::take_parked(const Intrusion& /*intrusion*/) {
+Chunk* Producer::take_parked(const ReclaimFence& /*fence*/) {
   Chunk* seen = busy ? marker() : parked.load();
   while (seen != nullptr && seen != marker() && !parked.compare_exchange_weak(seen, nullptr)) {
   }

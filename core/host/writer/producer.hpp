@@ -1,9 +1,9 @@
 // A thread's side of a capture.
 //
-// Between its turns a thread parks its chunk in a slot. During an Intrusion the writer may take any
-// parked chunk, so an idle thread hoards nothing, and the thread never waits for a lock: it then
-// swaps the slot for a marker. To stop, the owner withdraws the capture and waits for each turn to
-// end. After that nobody else touches it.
+// Between its turns a thread parks its chunk in a slot. During an ReclaimFence the writer may take
+// any parked chunk, so an idle thread hoards nothing, and the thread never waits for a lock: it
+// then swaps the slot for a marker. To stop, the owner withdraws the capture and waits for each
+// turn to end. After that nobody else touches it.
 #pragma once
 
 #include <atomic>
@@ -11,8 +11,8 @@
 #include <functional>
 
 #include "core/host/writer/chunk.hpp"
-#include "core/host/writer/intrusion.hpp"
 #include "core/host/writer/open_spans.hpp"
+#include "core/host/writer/reclaim_fence.hpp"
 
 namespace tracebay::capture {
 
@@ -33,7 +33,7 @@ struct alignas(64) Producer {
   static void forget_all_after_fork();
 
   // The chunk if it is parked, null if there is none, or the marker if the thread has its turn.
-  Chunk* take_parked(const Intrusion& intrusion);
+  Chunk* take_parked(const ReclaimFence& fence);
 
   std::atomic<bool> busy{false};
   std::atomic<Chunk*> parked{nullptr};

@@ -79,10 +79,10 @@ tracebay_status status_of(bool written) { return written ? TRACEBAY_OK : TRACEBA
 
 }  // namespace
 
-tracebay_status write_records(const Emission& emission, std::uint16_t source,
+tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
                               std::span<const tracebay_record> records) noexcept {
-  Capture& capture = emission.capture();
-  Producer& producer = emission.producer();
+  Capture& capture = turn.capture();
+  Producer& producer = turn.producer();
   References references(capture.definitions(), source);
   tracebay_status status = TRACEBAY_OK;
   for (const tracebay_record& record : records) {
@@ -121,19 +121,18 @@ tracebay_status write_records(const Emission& emission, std::uint16_t source,
   return status;
 }
 
-tracebay_status write_link(const Emission& emission, std::uint16_t source,
-                           std::uint64_t correlation, std::uint32_t scope,
-                           std::uint64_t framework_id) noexcept {
+tracebay_status write_link(const WriteTurn& turn, std::uint16_t source, std::uint64_t correlation,
+                           std::uint32_t scope, std::uint64_t framework_id) noexcept {
   const LinkEntry link{{sizeof link, EntryType::link, source}, correlation, framework_id, scope};
-  return status_of(
-      emission.capture().write(emission.producer(), source, sizeof link, 0,
-                               [&](Chunk& chunk) { chunk.commit(put(chunk.cursor(), link)); }));
+  return status_of(turn.capture().write(turn.producer(), source, sizeof link, 0, [&](Chunk& chunk) {
+    chunk.commit(put(chunk.cursor(), link));
+  }));
 }
 
-tracebay_status write_clock_reading(const Emission& emission, std::uint16_t source,
+tracebay_status write_clock_reading(const WriteTurn& turn, std::uint16_t source,
                                     std::uint32_t clock, std::uint64_t clock_ticks,
                                     std::uint64_t raw_before, std::uint64_t raw_after) noexcept {
-  Capture& capture = emission.capture();
+  Capture& capture = turn.capture();
   const Definition* definition = capture.definitions().find(clock, EntryType::clock, source);
   if (definition == nullptr || raw_after < raw_before) {
     return TRACEBAY_INVALID_ARGUMENT;
@@ -145,7 +144,7 @@ tracebay_status write_clock_reading(const Emission& emission, std::uint16_t sour
                                   raw_before,
                                   raw_after};
   const std::size_t size = sizeof reading + definition->entry.size();
-  return status_of(capture.write(emission.producer(), source, size, 0, [&](Chunk& chunk) {
+  return status_of(capture.write(turn.producer(), source, size, 0, [&](Chunk& chunk) {
     define(chunk, *definition);
     chunk.commit(put(chunk.cursor(), reading));
   }));

@@ -5,19 +5,18 @@
 
 #include <span>
 
-#include "core/host/writer/emission.hpp"
+#include "core/host/writer/write_turn.hpp"
 
 namespace tracebay::capture {
 
 // Each record that is not kept is counted. The status is that of the last such record.
-tracebay_status write_records(const Emission& emission, std::uint16_t source,
+tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
                               std::span<const tracebay_record> records) noexcept;
 
-tracebay_status write_link(const Emission& emission, std::uint16_t source,
-                           std::uint64_t correlation, std::uint32_t scope,
-                           std::uint64_t framework_id) noexcept;
+tracebay_status write_link(const WriteTurn& turn, std::uint16_t source, std::uint64_t correlation,
+                           std::uint32_t scope, std::uint64_t framework_id) noexcept;
 
-tracebay_status write_clock_reading(const Emission& emission, std::uint16_t source,
+tracebay_status write_clock_reading(const WriteTurn& turn, std::uint16_t source,
                                     std::uint32_t clock, std::uint64_t clock_ticks,
                                     std::uint64_t raw_before, std::uint64_t raw_after) noexcept;
 

@@ -37,9 +37,9 @@ void seal(Header& header, std::span<const std::byte> body, std::vector<iovec>& p
 
 }  // namespace
 
-void Writer::run(const Plan& plan) {
+void Writer::run(const Options& options) {
   leave_descriptor_table();
-  open(plan);
+  open(options);
   auto next_drain = ChunkPool::Clock::now() + first_drain;
   while (!abandoned_) {
     const ChunkPool::Work work = pool_.await_work(next_drain);
@@ -54,7 +54,7 @@ void Writer::run(const Plan& plan) {
       next_drain = now + (memory_.outlives_process() ? drain_interval : volatile_drain_interval);
     }
     if (due || (work.scarce && !grows && work.chunks.empty())) {
-      plan.reclaim_idle_chunks();
+      options.reclaim_idle_chunks();
     }
     // Below the floor, growing totals would themselves fill the disk. The end has them.
     write_entries(ledger_.take_entries(due && !below_floor_
@@ -77,17 +77,17 @@ void Writer::set_end(const ClockSample& stopped, bool keep_pool) {
   keep_pool_ = keep_pool;
 }
 
-void Writer::open(const Plan& plan) {
-  std::string info = plan.process_description;
+void Writer::open(const Options& options) {
+  std::string info = options.process_description;
   info.resize(padded(info.size()), ' ');
   FileHeader header{file_magic, 0, format_version, static_cast<std::uint32_t>(info.size()),
-                    plan.started};
-  open_error_ = make_private_folder(plan.folder);
+                    options.started};
+  open_error_ = make_private_folder(options.folder);
   if (open_error_ == 0) {
-    open_error_ = file_.create(plan.stem + std::string(file_suffix));
+    open_error_ = file_.create(options.stem + std::string(file_suffix));
   }
   if (open_error_ == 0) {
-    floor_.min_free = plan.min_free ? *plan.min_free : default_min_free(plan.folder);
+    floor_.min_free = options.min_free ? *options.min_free : default_min_free(options.folder);
     std::vector<iovec> parts;
     seal(header, std::as_bytes(std::span(info)), parts);
     open_error_ = file_.write_at(0, parts);
@@ -98,7 +98,7 @@ void Writer::open(const Plan& plan) {
   }
   write_entries(ledger_.take_entries(Ledger::Selection::everything));
   const auto slots =
-      memory_.open(open_error_ == 0 ? plan.stem + std::string(pool_suffix) : "", floor_);
+      memory_.open(open_error_ == 0 ? options.stem + std::string(pool_suffix) : "", floor_);
   ledger_.mirror_losses(memory_.losses());
   pool_.stock(slots);
 }

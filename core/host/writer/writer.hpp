@@ -16,7 +16,7 @@ namespace tracebay::capture {
 
 class Writer {
 public:
-  struct Plan {
+  struct Options {
     std::string folder;
     std::string stem;  // The files' path without a suffix.
     std::string process_description;
@@ -29,13 +29,13 @@ public:
       : pool_(pool), memory_(memory), ledger_(ledger) {}
 
   // The thread's body. It has no stderr, so it reports through the ledger.
-  void run(const Plan& plan);
+  void run(const Options& options);
 
   // Call before the pool is closed. `keep_pool` if a thread may still write into it.
   void set_end(const ClockSample& stopped, bool keep_pool);
 
   // The owner has stopped waiting and has settled the accounts: write no more.
-  void abandon() { abandoned_ = true; }
+  void leak() { abandoned_ = true; }
 
   // Why the latest write that failed did, or "".
   [[nodiscard]] std::string failure() const { return failure_ != 0 ? reason_for(failure_) : ""; }
@@ -51,7 +51,7 @@ private:
     Counts counts;
   };
 
-  void open(const Plan& plan);
+  void open(const Options& options);
   void write_chunks(std::span<const Chunk* const> chunks);
   bool write_entries(const std::string& entries);
   int append(std::span<Piece> pieces);

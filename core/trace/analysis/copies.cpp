@@ -65,8 +65,8 @@ void CopyTally::add(const Event& event) {
     from = to = event.device;
   }
   if (from && to) {
-    const std::uint32_t source = roster_.info().devices[roster_.device_of(event)].source;
-    const Route route{source, roster_.vendor_index(*from), roster_.vendor_index(*to)};
+    const std::uint32_t source = processes_.info().devices[processes_.device_of(event)].source;
+    const Route route{source, processes_.vendor_index(*from), processes_.vendor_index(*to)};
     if (routes_.size() < max_routes || routes_.contains(route)) {
       count(routes_[route], event.duration(), bytes);
     } else {
@@ -93,7 +93,7 @@ void CopyTally::finish(Summary& summary) const {
     if (!with_peers.contains(source_index)) {
       continue;
     }
-    const timeline::Source& source = roster_.info().sources[source_index];
+    const timeline::Source& source = processes_.info().sources[source_index];
     summary.device_copies.push_back({source.process, source.backend, from, to, traffic});
   }
   if (overflowed_) {

@@ -5,13 +5,13 @@
 #include <string>
 #include <tuple>
 
-#include "core/trace/analysis/roster.hpp"
+#include "core/trace/analysis/process_index.hpp"
 
 namespace tracebay::analysis {
 
 class CopyTally {
 public:
-  explicit CopyTally(const Roster& roster) : roster_(roster) {}
+  explicit CopyTally(const ProcessIndex& processes) : processes_(processes) {}
 
   void add(const timeline::Event& event);
   void finish(Summary& summary) const;
@@ -19,7 +19,7 @@ public:
 private:
   using Route = std::tuple<std::uint32_t, std::int64_t, std::int64_t>;  // Source, from and to.
 
-  const Roster& roster_;
+  const ProcessIndex& processes_;
   std::map<std::string, Traffic> directions_;
   std::map<Route, Traffic> routes_;
   bool overflowed_ = false;

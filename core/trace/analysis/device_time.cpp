@@ -30,25 +30,25 @@ struct Binner {
 
 }  // namespace
 
-DeviceTimeTally::DeviceTimeTally(const Roster& roster)
-    : roster_(roster), steps_(roster.info().processes.size()) {}
+DeviceTimeTally::DeviceTimeTally(const ProcessIndex& processes)
+    : processes_(processes), steps_(processes.info().processes.size()) {}
 
 void DeviceTimeTally::add_work(const timeline::Event& event, Work work) {
   const std::int64_t launched = event.launched != timeline::no_time ? event.launched : event.start;
-  intervals_.push({event.start, event.end, launched, roster_.device_of(event), work});
+  intervals_.push({event.start, event.end, launched, processes_.device_of(event), work});
   first_ = std::min(first_, event.start);
   last_ = std::max(last_, event.end);
 }
 
 void DeviceTimeTally::add_step(const timeline::Event& range, std::uint64_t number) {
   if (++step_count_ <= max_steps) {
-    const std::uint32_t process = roster_.info().sources[range.source].process;
+    const std::uint32_t process = processes_.info().sources[range.source].process;
     steps_[process].push_back({number, range.start, range.end, {}});
   }
 }
 
 void DeviceTimeTally::add_to_step(const Interval& interval) {
-  std::vector<OpenStep>& steps = steps_[roster_.process_of(interval.device)];
+  std::vector<OpenStep>& steps = steps_[processes_.process_of(interval.device)];
   const auto later = std::ranges::upper_bound(steps, interval.launched, {}, &OpenStep::start);
   if (later != steps.begin() && interval.launched < later[-1].end) {
     later[-1].sweep.add(interval.start, interval.end, interval.work, ignore_stretch);
@@ -59,7 +59,7 @@ void DeviceTimeTally::finish(Summary& summary) {
   for (std::vector<OpenStep>& steps : steps_) {
     std::ranges::stable_sort(steps, {}, &OpenStep::start);
   }
-  const std::vector<timeline::Device>& devices = roster_.info().devices;
+  const std::vector<timeline::Device>& devices = processes_.info().devices;
   std::vector<Sweep> sweeps(devices.size());
   std::vector<Utilisation> bins(devices.size());
   const std::int64_t length = intervals_.empty() ? 1 : std::max<std::int64_t>(last_ - first_, 1);
@@ -81,7 +81,7 @@ void DeviceTimeTally::finish(Summary& summary) {
       const timeline::Device& device = devices[index];
       const Breakdown time = sweeps[index].finish(binner(index));
       summary.devices.push_back(
-          {roster_.process_of(index),
+          {processes_.process_of(index),
            device.label.empty() ? "Device " + std::to_string(device.index) : device.label,
            device.name, device.index, time, std::move(bins[index])});
     }

@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-#include "core/trace/analysis/roster.hpp"
+#include "core/trace/analysis/process_index.hpp"
 #include "core/trace/analysis/sweep.hpp"
 #include "core/trace/timeline/sorter.hpp"
 
@@ -13,7 +13,7 @@ namespace tracebay::analysis {
 
 class DeviceTimeTally {
 public:
-  explicit DeviceTimeTally(const Roster& roster);
+  explicit DeviceTimeTally(const ProcessIndex& processes);
 
   void add_work(const timeline::Event& event, Work work);
   void add_step(const timeline::Event& range, std::uint64_t number);
@@ -40,7 +40,7 @@ private:
   void add_to_step(const Interval& interval);
   void finish_steps(Summary& summary);
 
-  const Roster& roster_;
+  const ProcessIndex& processes_;
   timeline::Sorter<Interval> intervals_;
   std::int64_t first_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t last_ = std::numeric_limits<std::int64_t>::min();

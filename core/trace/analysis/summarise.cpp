@@ -76,10 +76,10 @@ Summary summarise(timeline::Timeline& input) {
                   .loss = loss_of(info),
                   .notices = notices_of(info),
                   .tables = tables_of(info)};
-  const Roster roster(info);
+  const ProcessIndex processes(info);
   ActivityTally activities;
-  DeviceTimeTally device_time(roster);
-  CopyTally copies(roster);
+  DeviceTimeTally device_time(processes);
+  CopyTally copies(processes);
   LaunchDelayTally launch_delay;
   RangeTally ranges;
 
@@ -112,7 +112,7 @@ Summary summarise(timeline::Timeline& input) {
   copies.finish(summary);
   launch_delay.finish(summary);
   ranges.finish(summary);
-  roster.list_processes(summary);
+  processes.list_processes(summary);
   return summary;
 }
 

@@ -30,7 +30,7 @@ constexpr std::array formats{
 };
 
 const Format* find_format(const std::string& path) {
-  const std::string name = folded(path);
+  const std::string name = trimmed_lower(path);
   const auto* found = std::ranges::find_if(
       formats, [&](const Format& format) { return name.ends_with(format.suffix); });
   return found == formats.end() ? nullptr : found;

@@ -30,7 +30,7 @@ struct Files {
 };
 
 bool has_json_suffix(const fs::path& path) {
-  const std::string name = folded(path.filename().string());
+  const std::string name = trimmed_lower(path.filename().string());
   return !name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.gz"));
 }
 

@@ -5,7 +5,7 @@
 #include "core/support/text.hpp"
 #include "core/trace/timeline/selection.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 
 using timeline::Arg;
 using timeline::Event;
@@ -73,7 +73,7 @@ void Edit::lower_words(std::initializer_list<std::string_view> words) {
     }
     std::string text(event_.name.text());
     for (; at != std::string::npos; at = text.find(word, at + word.size())) {
-      text.replace(at, word.size(), folded(word));
+      text.replace(at, word.size(), trimmed_lower(word));
     }
     name(text);
   }
@@ -123,4 +123,4 @@ void hide_missing_bandwidth(timeline::Batch& batch, Event& event) {
   }
 }
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

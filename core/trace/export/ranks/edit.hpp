@@ -8,7 +8,7 @@
 
 #include "core/trace/timeline/timeline.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 
 // Each setter does nothing if the event has that value already.
 class Edit {
@@ -54,4 +54,4 @@ void hide_false_step(timeline::Batch& batch, timeline::Event& event);
 // Readers do sums with a copy's bandwidth, for which some backends write "N/A".
 void hide_missing_bandwidth(timeline::Batch& batch, timeline::Event& event);
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

@@ -2,7 +2,7 @@
 
 #include "core/trace/export/ranks/edit.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 namespace {
 
 using timeline::Event;
@@ -48,4 +48,4 @@ const Launch* Launches::find(const Event& event) const {
   return whole ? &found->second : nullptr;
 }
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

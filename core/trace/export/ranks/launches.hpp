@@ -6,7 +6,7 @@
 
 #include "core/trace/timeline/timeline.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 
 // Events are named by their position in the reading of the timeline, from 1.
 struct Launch {
@@ -32,4 +32,4 @@ private:
   std::unordered_map<std::uint64_t, Launch> by_correlation_;
 };
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

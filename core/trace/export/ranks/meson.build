@@ -1,13 +1,13 @@
 ranks_dep = declare_dependency(
   link_with: static_library(
     'ranks',
-    'acelyzer.cpp',
     'edit.cpp',
-    'hta.cpp',
+    'for_acelyzer.cpp',
+    'for_hta.cpp',
+    'for_tensorboard.cpp',
     'launches.cpp',
     'rank_files.cpp',
     'ranks.cpp',
-    'tensorboard.cpp',
     dependencies: export_dep,
     kwargs: core_kwargs,
   ),

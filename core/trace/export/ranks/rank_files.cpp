@@ -8,8 +8,8 @@
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/export/ranks/edit.hpp"
+#include "core/trace/export/ranks/for_tools.hpp"
 #include "core/trace/export/ranks/ranks.hpp"
-#include "core/trace/export/ranks/readers.hpp"
 
 namespace tracebay::exporting {
 namespace {
@@ -46,7 +46,7 @@ private:
 };
 
 // What one rank gives to the export.
-struct Share {
+struct RankInput {
   const Rank* rank;
   std::unique_ptr<Relabelled> aligned;
   std::unique_ptr<Timeline> part;
@@ -56,7 +56,7 @@ struct Share {
 };
 
 struct File {
-  const Share* share;
+  const RankInput* input;
   std::string label;
   std::int64_t rank;
   std::int64_t device = -1;
@@ -77,37 +77,37 @@ bool has_any_step(Timeline& input, const std::vector<timeline::StepRange>& wante
 std::vector<std::int64_t> working_devices(Timeline& input) {
   std::set<std::int64_t> devices;
   for_each_event(input, [&](const Event& event) {
-    if (readers::is_work(event)) {
+    if (tools::is_work(event)) {
       devices.insert(event.device);
     }
   });
   return {devices.begin(), devices.end()};
 }
 
-class Plan {
+class RankFileSet {
 public:
-  Plan(const std::vector<Rank>& ranks, Reader reader, const timeline::Selection& selection,
-       std::vector<std::string>& warnings)
+  RankFileSet(const std::vector<Rank>& ranks, TargetTool tool, const timeline::Selection& selection,
+              std::vector<std::string>& warnings)
       : warnings_(warnings) {
     align(ranks);
     select(selection);
-    if (reader == Reader::hta || reader == Reader::acelyzer) {
-      for (Share& share : shares_) {
-        share.devices = working_devices(share.timeline());
+    if (tool == TargetTool::hta || tool == TargetTool::acelyzer) {
+      for (RankInput& input : inputs_) {
+        input.devices = working_devices(input.timeline());
       }
       // Both tools fail on such a file.
       leave_out_unless("it has no device work",
-                       [](const Share& share) { return !share.devices.empty(); });
+                       [](const RankInput& input) { return !input.devices.empty(); });
     }
-    for (const Share& share : shares_) {
-      if (reader == Reader::acelyzer) {
-        add_device_files(share);
+    for (const RankInput& input : inputs_) {
+      if (tool == TargetTool::acelyzer) {
+        add_device_files(input);
       } else {
-        files_.push_back({&share, share.rank->label, share.rank->number});
+        files_.push_back({&input, input.rank->label, input.rank->number});
       }
     }
     // acelyzer tells devices apart by rank alone.
-    for (std::size_t index = 0; files_.size() > shares_.size() && index < files_.size(); ++index) {
+    for (std::size_t index = 0; files_.size() > inputs_.size() && index < files_.size(); ++index) {
       files_[index].rank = static_cast<std::int64_t>(index);
     }
   }
@@ -122,8 +122,8 @@ private:
       start = std::min(start, rank.timeline->info().start);
     }
     for (const Rank& rank : ranks) {
-      shares_.push_back({&rank, std::make_unique<Relabelled>(*rank.timeline)});
-      shares_.back().aligned->start_at(start);
+      inputs_.push_back({&rank, std::make_unique<Relabelled>(*rank.timeline)});
+      inputs_.back().aligned->start_at(start);
     }
   }
 
@@ -132,52 +132,52 @@ private:
       return;
     }
     if (!selection.steps.empty()) {
-      leave_out_unless("it has none of these steps", [&](const Share& share) {
-        return has_any_step(*share.aligned, selection.steps);
+      leave_out_unless("it has none of these steps", [&](const RankInput& input) {
+        return has_any_step(*input.aligned, selection.steps);
       });
     }
-    for (Share& share : shares_) {
-      share.part = selected(*share.aligned, selection);
+    for (RankInput& input : inputs_) {
+      input.part = selected(*input.aligned, selection);
     }
   }
 
   // Keeps them all if none would be left.
   template <typename Keep>
   void leave_out_unless(const std::string& cause, Keep keep) {
-    const auto rest = std::ranges::stable_partition(shares_, keep);
-    if (rest.size() == shares_.size()) {
+    const auto rest = std::ranges::stable_partition(inputs_, keep);
+    if (rest.size() == inputs_.size()) {
       return;
     }
-    for (const Share& share : rest) {
-      warnings_.push_back(share.rank->label + " is left out: " + cause);
+    for (const RankInput& input : rest) {
+      warnings_.push_back(input.rank->label + " is left out: " + cause);
     }
-    shares_.erase(rest.begin(), rest.end());
+    inputs_.erase(rest.begin(), rest.end());
   }
 
-  void add_device_files(const Share& share) {
-    if (share.devices.empty()) {
+  void add_device_files(const RankInput& input) {
+    if (input.devices.empty()) {
       throw Error("there is no device work for acelyzer to read");
     }
-    for (const std::int64_t device : share.devices) {
-      const std::string label = share.rank->label + ".device" + std::to_string(device);
-      files_.push_back({&share, label, share.rank->number, device});
+    for (const std::int64_t device : input.devices) {
+      const std::string label = input.rank->label + ".device" + std::to_string(device);
+      files_.push_back({&input, label, input.rank->number, device});
     }
   }
 
   std::vector<std::string>& warnings_;
-  std::vector<Share> shares_;
+  std::vector<RankInput> inputs_;
   std::vector<File> files_;
 };
 
 bool is_folder(const std::string& output) { return !is_export_path(output); }
 
 // x.rank0.json for x.json, and folder/rank0.json for a folder.
-std::string labelled_path(const std::string& output, const std::string& label, Reader reader) {
+std::string labelled_path(const std::string& output, const std::string& label, TargetTool tool) {
   if (is_folder(output)) {
-    const std::string_view suffix = reader == Reader::tensorboard ? tensorboard_suffix : ".json";
+    const std::string_view suffix = tool == TargetTool::tensorboard ? tensorboard_suffix : ".json";
     return fs::path(output) / (label + std::string(suffix));
   }
-  const std::string lower = folded(output);
+  const std::string lower = trimmed_lower(output);
   std::size_t suffix = lower.size() - (lower.ends_with(".gz") ? 3 : 0);
   suffix = lower.substr(0, suffix).ends_with(tensorboard_suffix)
                ? suffix - tensorboard_suffix.size()
@@ -186,14 +186,14 @@ std::string labelled_path(const std::string& output, const std::string& label, R
   return output.substr(0, stem) + "." + label + output.substr(stem);
 }
 
-std::unique_ptr<Timeline> adapted(Timeline& input, const File& file, Reader reader) {
-  switch (reader) {
-    case Reader::hta:
-      return readers::for_hta(input);
-    case Reader::tensorboard:
-      return readers::for_tensorboard(input);
-    case Reader::acelyzer:
-      return readers::for_acelyzer(input, file.share->devices, file.device);
+std::unique_ptr<Timeline> adapted(Timeline& input, const File& file, TargetTool tool) {
+  switch (tool) {
+    case TargetTool::hta:
+      return tools::for_hta(input);
+    case TargetTool::tensorboard:
+      return tools::for_tensorboard(input);
+    case TargetTool::acelyzer:
+      return tools::for_acelyzer(input, file.input->devices, file.device);
     default:
       return nullptr;
   }
@@ -207,9 +207,9 @@ void make_folder(const std::string& path) {
   }
 }
 
-void note_pitfalls(const std::string& output, Reader reader, RankFiles& written) {
+void note_pitfalls(const std::string& output, TargetTool tool, RankFiles& written) {
   const std::string_view name = written.paths.front();
-  if (reader == Reader::tensorboard && !name.ends_with(tensorboard_suffix) &&
+  if (tool == TargetTool::tensorboard && !name.ends_with(tensorboard_suffix) &&
       !name.ends_with(std::string(tensorboard_suffix) + ".gz")) {
     written.warnings.emplace_back(
         "TensorBoard lists only files named *.pt.trace.json or *.pt.trace.json.gz");
@@ -228,12 +228,12 @@ void note_pitfalls(const std::string& output, Reader reader, RankFiles& written)
 
 }  // namespace
 
-void check_rank_output(const std::string& output, Reader reader) {
-  const std::string lower = folded(output);
-  if (reader != Reader::none && lower.ends_with(".pftrace")) {
+void check_rank_output(const std::string& output, TargetTool tool) {
+  const std::string lower = trimmed_lower(output);
+  if (tool != TargetTool::none && lower.ends_with(".pftrace")) {
     throw invalid_argument("--for writes JSON: give -o a folder, or a name that ends in .json");
   }
-  if (reader == Reader::acelyzer && lower.ends_with(".json.gz")) {
+  if (tool == TargetTool::acelyzer && lower.ends_with(".json.gz")) {
     throw invalid_argument(
         "acelyzer reads no gzip: give -o a folder, or a name that ends in .json");
   }
@@ -243,8 +243,8 @@ void check_rank_output(const std::string& output, Reader reader) {
 }
 
 RankFiles export_ranks(std::vector<std::unique_ptr<Timeline>> inputs, const std::string& output,
-                       Reader reader, const ExportOptions& options) {
-  check_rank_output(output, reader);
+                       TargetTool tool, const ExportOptions& options) {
+  check_rank_output(output, tool);
   if (inputs.empty()) {
     throw Error("no process recorded anything, so there is no rank to export");
   }
@@ -255,11 +255,11 @@ RankFiles export_ranks(std::vector<std::unique_ptr<Timeline>> inputs, const std:
       written.warnings.push_back(ranks.size() == 1 ? warning : rank.label + ": " + warning);
     }
   }
-  const Plan plan(ranks, reader, options.selection, written.warnings);
-  const std::vector<File>& files = plan.files();
-  const bool keeps_name = reader != Reader::none && files.size() == 1 && !is_folder(output);
+  const RankFileSet set(ranks, tool, options.selection, written.warnings);
+  const std::vector<File>& files = set.files();
+  const bool keeps_name = tool != TargetTool::none && files.size() == 1 && !is_folder(output);
   for (const File& file : files) {
-    written.paths.push_back(keeps_name ? output : labelled_path(output, file.label, reader));
+    written.paths.push_back(keeps_name ? output : labelled_path(output, file.label, tool));
     for (const Rank& rank : ranks) {
       check_not_an_input(written.paths.back(), rank.timeline->info());
     }
@@ -273,13 +273,12 @@ RankFiles export_ranks(std::vector<std::unique_ptr<Timeline>> inputs, const std:
         options.progress((static_cast<double>(index) + share) / static_cast<double>(files.size()));
       }
     };
-    Relabelled numbered(files[index].share->timeline());
+    Relabelled numbered(files[index].input->timeline());
     numbered.set_rank(files[index].rank);
-    const std::unique_ptr<Timeline> for_reader = adapted(numbered, files[index], reader);
-    export_timeline(for_reader ? *for_reader : numbered, written.paths[index],
-                    {.progress = progress});
+    const std::unique_ptr<Timeline> for_tool = adapted(numbered, files[index], tool);
+    export_timeline(for_tool ? *for_tool : numbered, written.paths[index], {.progress = progress});
   }
-  note_pitfalls(output, reader, written);
+  note_pitfalls(output, tool, written);
   return written;
 }
 

@@ -10,7 +10,7 @@
 
 namespace tracebay::exporting {
 
-enum class Reader : std::uint8_t { none, hta, tensorboard, acelyzer };
+enum class TargetTool : std::uint8_t { none, hta, tensorboard, acelyzer };
 
 struct RankFiles {
   std::vector<std::string> paths;
@@ -18,12 +18,12 @@ struct RankFiles {
   std::vector<std::string> warnings;
 };
 
-// Throws an invalid argument if the reader cannot take what `output` asks for.
-void check_rank_output(const std::string& output, Reader reader);
+// Throws an invalid argument if the tool cannot take what `output` asks for.
+void check_rank_output(const std::string& output, TargetTool tool);
 
 // `output` is a folder, or a file name such as x.json, which gives x.rank0.json, x.rank1.json...
-// A reader's only file takes that name as it is. Inputs of the same rank share a file.
+// A tool's only file takes that name as it is. Inputs of the same rank share a file.
 RankFiles export_ranks(std::vector<std::unique_ptr<timeline::Timeline>> inputs,
-                       const std::string& output, Reader reader, const ExportOptions& options);
+                       const std::string& output, TargetTool tool, const ExportOptions& options);
 
 }  // namespace tracebay::exporting

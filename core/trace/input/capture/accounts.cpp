@@ -17,7 +17,7 @@ void Accounts::add(const RecordWalk& walk, const Record& record) {
   }
   if (record.fault != Fault::none) {
     ++tally.faults[record.fault];
-  } else if (!record.on_device && record.schema != nullptr && !record.is_row) {
+  } else if (!record.on_device && record.schema != nullptr && !record.is_table_row) {
     add_call(record, tally);
   }
 }
@@ -58,7 +58,7 @@ void Accounts::finish(const RecordWalk& walk, bool annotated, Info& info) {
       info.notices.push_back({index, "it reported " + std::to_string(tally.launches) +
                                          " launches but no device work"});
     }
-    if (annotated && tally.work != 0 && tally.calls == 0 && file_.census()[index].links == 0) {
+    if (annotated && tally.work != 0 && tally.calls == 0 && file_.counts()[index].links == 0) {
       info.notices.push_back(
           {index, "it reported no launches, so its device work is not linked to ranges"});
     }

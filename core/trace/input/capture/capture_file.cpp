@@ -30,7 +30,7 @@ CaptureFile::CaptureFile(std::string path, const std::function<void(std::uint64_
     : path_(std::move(path)) {
   const InputFile file(path_);
   const std::uint64_t first_chunk = read_header(file);
-  census_.resize(catalog_.sources.size());
+  counts_.resize(catalog_.sources.size());
   Scan scan;
   const ScanResult result = scan_chunks(file, first_chunk, [&](const FoundChunk& found) {
     add_chunk(found, scan);
@@ -96,20 +96,20 @@ void CaptureFile::add_chunk(const FoundChunk& found, Scan& scan) {
 }
 
 bool CaptureFile::add_entry(const Entry& entry, Scan& scan) {
-  if (entry.header().source >= census_.size()) {
+  if (entry.header().source >= counts_.size()) {
     return false;
   }
-  Census& census = census_[entry.header().source];
+  SourceCounts& counts = counts_[entry.header().source];
   switch (entry.type()) {
     case EntryType::record:
       if (const auto* record = entry.as<RecordEntry>()) {
-        ++census.records;
-        census.max_correlation = std::max(census.max_correlation, record->correlation);
+        ++counts.records;
+        counts.max_correlation = std::max(counts.max_correlation, record->correlation);
         return true;
       }
       return false;
     case EntryType::annotation:
-      census.records += entry.as<AnnotationEntry>() != nullptr ? 1 : 0;
+      counts.records += entry.as<AnnotationEntry>() != nullptr ? 1 : 0;
       return entry.as<AnnotationEntry>() != nullptr;
     case EntryType::string:
       return entry.text<DefinitionEntry>().has_value();
@@ -127,7 +127,7 @@ bool CaptureFile::add_entry(const Entry& entry, Scan& scan) {
     case EntryType::scope:
       return entry.as<ScopeEntry>() != nullptr;
     case EntryType::link:
-      ++census.links;
+      ++counts.links;
       return entry.as<LinkEntry>() != nullptr;
     case EntryType::note:
       return catalog_.read_note(entry);
@@ -161,7 +161,7 @@ void CaptureFile::finish(Scan& scan, const ScanResult& result) {
   for (const auto& [id, clock] : catalog_.clocks) {
     const std::optional<std::int64_t> error =
         clocks_->add_vendor_clock(id, clock.ticks_per_second, std::move(scan.readings[id]));
-    census_[clock.source].clock_error = std::max(census_[clock.source].clock_error, error);
+    counts_[clock.source].clock_error = std::max(counts_[clock.source].clock_error, error);
   }
 }
 

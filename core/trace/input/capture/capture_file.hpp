@@ -36,7 +36,7 @@ struct IndexedChunk {
 };
 
 // What the scan saw of one source.
-struct Census {
+struct SourceCounts {
   std::uint64_t records = 0;
   std::uint64_t links = 0;
   std::uint64_t max_correlation = 0;
@@ -51,7 +51,7 @@ public:
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const Clocks& clocks() const { return *clocks_; }
-  [[nodiscard]] const std::vector<Census>& census() const { return census_; }        // By source.
+  [[nodiscard]] const std::vector<SourceCounts>& counts() const { return counts_; }  // By source.
   [[nodiscard]] const std::vector<IndexedChunk>& chunks() const { return chunks_; }  // By sequence.
   [[nodiscard]] const std::vector<Damage>& damage() const { return damage_; }
 
@@ -76,7 +76,7 @@ private:
   ClockSample started_{};
   Catalog catalog_;
   std::optional<Clocks> clocks_;
-  std::vector<Census> census_;
+  std::vector<SourceCounts> counts_;
   std::vector<IndexedChunk> chunks_;
   std::vector<std::string> recovered_;
   std::vector<Damage> damage_;

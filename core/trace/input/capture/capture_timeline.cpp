@@ -24,7 +24,7 @@ void put_on(const Row& row, std::uint64_t lane, Event& event) {
 }  // namespace
 
 CaptureTimeline::CaptureTimeline(std::unique_ptr<capture::CaptureFile> file,
-                                 const PlanOptions& options, Shared shared)
+                                 const PlanOptions& options, SharedStorage shared)
     : file_(std::move(file)),
       window_(options.window),
       shared_(std::move(shared)),

@@ -15,7 +15,7 @@
 namespace tracebay::timeline {
 
 // What the files that are opened together have in common.
-struct Shared {
+struct SharedStorage {
   std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();
   std::shared_ptr<SpillFile> spill = std::make_shared<SpillFile>();
   bool crowded = false;  // So many files that none may keep its plan in memory.
@@ -24,7 +24,7 @@ struct Shared {
 class CaptureTimeline final : public Timeline {
 public:
   CaptureTimeline(std::unique_ptr<capture::CaptureFile> file, const PlanOptions& options,
-                  Shared shared);
+                  SharedStorage shared);
 
   [[nodiscard]] const Info& info() const override { return info_; }
   Symbols& symbols() override { return *shared_.symbols; }
@@ -41,7 +41,7 @@ private:
 
   std::unique_ptr<capture::CaptureFile> file_;
   std::optional<SessionWindow> window_;
-  Shared shared_;
+  SharedStorage shared_;
   Info info_;
   Layout layout_;
   Plan plan_;

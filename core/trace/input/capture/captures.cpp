@@ -58,7 +58,7 @@ std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::
   for (const Input& input : inputs) {
     total_size += static_cast<double>(input.size);
   }
-  const Shared shared{.crowded = inputs.size() > max_files_planned_in_memory};
+  const SharedStorage shared{.crowded = inputs.size() > max_files_planned_in_memory};
   std::vector<std::unique_ptr<CaptureTimeline>> opened;
   std::vector<Damage> unreadable;
   double done = 0;

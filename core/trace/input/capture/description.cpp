@@ -9,18 +9,18 @@ namespace {
 
 Source describe_source(const capture::CaptureFile& file, std::size_t index) {
   const capture::CatalogSource& stated = file.catalog().sources[index];
-  const capture::Census& census = file.census()[index];
-  const bool active = index == 0 || census.records != 0;
+  const capture::SourceCounts& counts = file.counts()[index];
+  const bool active = index == 0 || counts.records != 0;
   Source source{.backend = stated.name,
                 .version = stated.version,
                 .state = stated.state.value.status.value_or(active ? TRACEBAY_OK : TRACEBAY_ARMED),
                 .reason = stated.state.value.reason,
                 .dropped = stated.losses,
-                .clock_error_ns = census.clock_error};
+                .clock_error_ns = counts.clock_error};
   if (file.has_end()) {
     const std::vector<std::uint64_t>& written = file.catalog().end.value->written;
-    if (index < written.size() && written[index] > census.records) {
-      source.dropped["missing from the capture file"] += written[index] - census.records;
+    if (index < written.size() && written[index] > counts.records) {
+      source.dropped["missing from the capture file"] += written[index] - counts.records;
     }
   }
   return source;

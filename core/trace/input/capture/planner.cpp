@@ -45,11 +45,11 @@ struct Change {
 
 bool must_renumber(const capture::CaptureFile& file, bool will_be_merged) {
   int correlating_sources = 0;
-  for (const capture::Census& census : file.census()) {
-    if (will_be_merged && census.max_correlation > max_mergeable_correlation) {
+  for (const capture::SourceCounts& counts : file.counts()) {
+    if (will_be_merged && counts.max_correlation > max_mergeable_correlation) {
       return true;
     }
-    correlating_sources += census.max_correlation != 0 ? 1 : 0;
+    correlating_sources += counts.max_correlation != 0 ? 1 : 0;
   }
   return correlating_sources > 1;
 }
@@ -110,7 +110,7 @@ private:
     if (record.fault != Fault::none) {
       return;
     }
-    if (record.is_row) {
+    if (record.is_table_row) {
       add_row(walk, record);
       return;
     }

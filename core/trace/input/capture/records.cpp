@@ -22,8 +22,8 @@ constexpr std::int64_t delivery_grace = 100'000'000;
 
 std::int64_t clock_slack(const capture::CaptureFile& file) {
   std::int64_t slack = 0;
-  for (const capture::Census& census : file.census()) {
-    slack = std::max(slack, census.clock_error.value_or(0));
+  for (const capture::SourceCounts& counts : file.counts()) {
+    slack = std::max(slack, counts.clock_error.value_or(0));
   }
   return std::min(slack, max_clock_slack);
 }
@@ -186,7 +186,7 @@ Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
   }
   record_.schema = schema;
   if (schema->shape == TRACEBAY_SHAPE_ROW) {
-    record_.is_row = true;
+    record_.is_table_row = true;
     return Fault::none;
   }
   record_.kind = kind_of(schema->kind);

@@ -49,11 +49,11 @@ struct Record {
   Shape shape = Shape::slice;
   Flow flow = Flow::none;
   bool on_device = false;
-  bool is_row = false;
+  bool is_table_row = false;
   Fault fault = Fault::none;
 
   [[nodiscard]] bool is_event() const {
-    return fault == Fault::none && !is_row &&
+    return fault == Fault::none && !is_table_row &&
            (schema != nullptr || entry.type() == capture::EntryType::annotation);
   }
 };

@@ -42,7 +42,7 @@ constexpr std::array known_endings{
 }  // namespace
 
 Category category_of(std::string_view name) {
-  std::string spelling = folded(name);
+  std::string spelling = trimmed_lower(name);
   for (const auto& [old, current] : old_spellings) {
     if (spelling == old) {
       spelling = name = current;

@@ -21,8 +21,9 @@ namespace tracebay::import {
 inline constexpr std::size_t max_unfinished_size = std::size_t{32} << 20;
 
 // All that the events of one file give.
-struct Decoded {
-  explicit Decoded(const Storage& storage) : store(storage), join(storage), overlaps(storage) {}
+struct ParsedEvents {
+  explicit ParsedEvents(const Storage& storage)
+      : store(storage), join(storage), overlaps(storage) {}
 
   EventStore store;
   Rows rows;
@@ -40,7 +41,8 @@ struct Decoded {
 
 class EventDecoder {
 public:
-  EventDecoder(Decoded& out, const Header& header, timeline::Symbols& symbols, bool figures_only)
+  EventDecoder(ParsedEvents& out, const Header& header, timeline::Symbols& symbols,
+               bool figures_only)
       : out_(out), header_(header), symbols_(symbols), figures_only_(figures_only) {}
 
   void add(const JsonValue& json);
@@ -58,7 +60,7 @@ private:
   void keep(PackedEvent& packed);
   Category category(timeline::Symbol name);
 
-  Decoded& out_;
+  ParsedEvents& out_;
   const Header& header_;
   timeline::Symbols& symbols_;
   bool figures_only_;

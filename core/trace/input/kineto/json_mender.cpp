@@ -63,7 +63,7 @@ std::size_t mend_string(std::string_view text, std::string& out) {
 std::size_t mend_word(std::string_view text, std::string& out) {
   const std::string_view word =
       text.substr(0, std::max<std::size_t>(text.find_first_of("\"[]{},: \t\r\n"), 1));
-  const std::string bare = folded(word.substr(word.starts_with('-') ? 1 : 0, 9));
+  const std::string bare = trimmed_lower(word.substr(word.starts_with('-') ? 1 : 0, 9));
   out += bare == "inf" || bare == "nan" || bare == "infinity" ? "null" : word;
   return word.size();
 }

@@ -66,7 +66,7 @@ public:
 
   [[nodiscard]] std::string cause(rapidjson::ParseErrorCode error) const {
     if (error != rapidjson::kParseErrorTermination) {
-      std::string text = folded(rapidjson::GetParseError_En(error));
+      std::string text = trimmed_lower(rapidjson::GetParseError_En(error));
       text.pop_back();  // Its full stop.
       return "not valid JSON: " + text;
     }

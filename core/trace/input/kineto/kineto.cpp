@@ -124,7 +124,7 @@ void add_peers(std::set<std::int64_t> peers, timeline::Info& info) {
   }
 }
 
-void add_extent(const Decoded& decoded, std::int64_t base_time, timeline::Info& info) {
+void add_extent(const ParsedEvents& decoded, std::int64_t base_time, timeline::Info& info) {
   if (decoded.store.event_count() != 0) {
     const bool declared = info.end != 0;
     info.start = std::min(base_time + decoded.start, declared ? info.start : latest_time * 2);
@@ -139,7 +139,7 @@ void add_extent(const Decoded& decoded, std::int64_t base_time, timeline::Info& 
 std::unique_ptr<timeline::Timeline> KinetoImporter::open(const std::string& path) {
   Header header;
   header.origin.path = path;
-  Decoded decoded(storage_);
+  ParsedEvents decoded(storage_);
   EventDecoder decoder(decoded, header, *storage_.symbols, figures_only_);
   TraceReader reader(path, header, decoder);
   reader.read();

@@ -1,4 +1,4 @@
-#include "core/trace/analysis/roster.hpp"
+#include "core/trace/analysis/process_index.hpp"
 
 #include <map>
 #include <tuple>
@@ -73,18 +73,18 @@ void compare_processes(Summary& summary) {
 
 }  // namespace
 
-Roster::Roster(const timeline::Info& info) : info_(info) {
+ProcessIndex::ProcessIndex(const timeline::Info& info) : info_(info) {
   for (const timeline::Device& device : info.devices) {
     devices_.emplace(device.id, static_cast<std::uint32_t>(&device - info.devices.data()));
   }
 }
 
-std::int64_t Roster::vendor_index(std::int64_t id) const {
+std::int64_t ProcessIndex::vendor_index(std::int64_t id) const {
   const auto known = devices_.find(id);
   return known != devices_.end() ? info_.devices[known->second].index : id;
 }
 
-void Roster::list_processes(Summary& summary) const {
+void ProcessIndex::list_processes(Summary& summary) const {
   const auto order = [&](std::size_t process) {
     const std::optional<std::int64_t>& rank = info_.processes[process].rank;
     return std::tuple(!rank, rank.value_or(0), process);

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "core/trace/export/ranks/edit.hpp"
+#include "core/trace/export/ranks/for_tools.hpp"
 #include "core/trace/export/ranks/launches.hpp"
-#include "core/trace/export/ranks/readers.hpp"
 #include "core/trace/timeline/selection.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 namespace {
 
 using timeline::Batch;
@@ -202,4 +202,4 @@ std::unique_ptr<timeline::Timeline> for_hta(timeline::Timeline& input) {
   return std::make_unique<ForHta>(input);
 }
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

@@ -24,15 +24,15 @@ struct Request {
   Value config;
 };
 
-struct Plan {
+struct Setup {
   Config config;
   std::vector<loader::Selected> backends;
   std::vector<loader::Skipped> skipped;
 };
 
 // Throws an invalid argument that names the setting at fault.
-Plan make_plan(const Request& request, const std::string& library_folder);
+Setup make_setup(const Request& request, const std::string& library_folder);
 
-void warn_of_skipped(const Plan& plan);
+void warn_of_skipped(const Setup& setup);
 
 }  // namespace tracebay::session

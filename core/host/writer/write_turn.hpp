@@ -6,9 +6,9 @@
 
 namespace tracebay::capture {
 
-class Emission {
+class WriteTurn {
 public:
-  [[gnu::always_inline]] Emission() noexcept {
+  [[gnu::always_inline]] WriteTurn() noexcept {
     if (Capture::active.load(std::memory_order_relaxed) == nullptr) {
       return;
     }
@@ -27,8 +27,8 @@ public:
     }
     producer->busy.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    Chunk* parked = Intrusion::under_way() ? producer->parked.exchange(Producer::marker())
-                                           : producer->parked.load(std::memory_order_relaxed);
+    Chunk* parked = ReclaimFence::under_way() ? producer->parked.exchange(Producer::marker())
+                                              : producer->parked.load(std::memory_order_relaxed);
     capture_ = Capture::active;
     if (capture_ == nullptr) [[unlikely]] {
       end_turn(*producer, parked);
@@ -41,14 +41,14 @@ public:
     }
   }
 
-  ~Emission() {
+  ~WriteTurn() {
     if (producer_ != nullptr && !shared_) {
       end_turn(*producer_, producer_->chunk);
     }
   }
 
-  Emission(const Emission&) = delete;
-  Emission& operator=(const Emission&) = delete;
+  WriteTurn(const WriteTurn&) = delete;
+  WriteTurn& operator=(const WriteTurn&) = delete;
 
   explicit operator bool() const { return capture_ != nullptr; }
   [[nodiscard]] Capture& capture() const { return *capture_; }

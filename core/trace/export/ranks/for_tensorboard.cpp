@@ -9,12 +9,12 @@
 
 #include "core/support/text.hpp"
 #include "core/trace/export/ranks/edit.hpp"
+#include "core/trace/export/ranks/for_tools.hpp"
 #include "core/trace/export/ranks/launches.hpp"
-#include "core/trace/export/ranks/readers.hpp"
 #include "core/trace/timeline/selection.hpp"
 #include "core/trace/timeline/time_order.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 namespace {
 
 using timeline::Batch;
@@ -37,7 +37,7 @@ bool has_reserved_category(const Event& event) {
                                                       "gpu_memset",
                                                       "user_annotation",
                                                       "gpu_user_annotation"};
-  return std::ranges::find(reserved, folded(event.category.text())) != reserved.end();
+  return std::ranges::find(reserved, trimmed_lower(event.category.text())) != reserved.end();
 }
 
 bool is_operator(const Event& event) {
@@ -227,4 +227,4 @@ std::unique_ptr<timeline::Timeline> for_tensorboard(timeline::Timeline& input) {
   return std::make_unique<ForTensorBoard>(timeline::in_time_order(input));
 }
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

@@ -10,9 +10,9 @@
 
 namespace tracebay::analysis {
 
-class Roster {
+class ProcessIndex {
 public:
-  explicit Roster(const timeline::Info& info);
+  explicit ProcessIndex(const timeline::Info& info);
 
   [[nodiscard]] const timeline::Info& info() const { return info_; }
 

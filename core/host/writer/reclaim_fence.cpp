@@ -1,4 +1,4 @@
-#include "core/host/writer/intrusion.hpp"
+#include "core/host/writer/reclaim_fence.hpp"
 
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
@@ -19,7 +19,7 @@ bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 
 
 }  // namespace
 
-Intrusion::Intrusion() {
+ReclaimFence::ReclaimFence() {
   ++count;
   if (has_barrier && !membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
     // A sandbox has closed since. No store stays unseen for this long.
@@ -27,7 +27,7 @@ Intrusion::Intrusion() {
   }
 }
 
-void Intrusion::make_rare() {
+void ReclaimFence::enable_membarrier() {
 #ifndef __SANITIZE_THREAD__  // It cannot see the kernel's barrier.
   if (!asked.exchange(true)) {
     start_thread("tracebay-setup", [] {
@@ -40,7 +40,7 @@ void Intrusion::make_rare() {
 #endif
 }
 
-void Intrusion::forget_after_fork() {
+void ReclaimFence::forget_after_fork() {
   count = 1;
   has_barrier = false;
   asked = false;

@@ -1,4 +1,4 @@
-#include "core/host/session/plan.hpp"
+#include "core/host/session/setup.hpp"
 
 #include <array>
 
@@ -9,14 +9,14 @@
 
 namespace tracebay::session {
 
-Plan make_plan(const Request& request, const std::string& library_folder) {
+Setup make_setup(const Request& request, const std::string& library_folder) {
   Config config = request.config.text ? load_config(*request.config.text, request.config.origin)
-                                      : load_config(variable(config_variable), config_variable);
+                                      : load_config(environment(config_variable), config_variable);
 
   loader::Catalogue catalogue = loader::discover(library_folder);
   const std::array<loader::BackendList, 3> lists{{
       {config.backends.value_or(""), config.origin + ": backends"},
-      {variable(backends_variable), backends_variable},
+      {environment(backends_variable), backends_variable},
       {request.backends.text.value_or(""), request.backends.origin},
   }};
   auto backends = loader::select(catalogue, lists);
@@ -29,8 +29,8 @@ Plan make_plan(const Request& request, const std::string& library_folder) {
   return {std::move(config), std::move(backends), std::move(catalogue.skipped)};
 }
 
-void warn_of_skipped(const Plan& plan) {
-  for (const loader::Skipped& skipped : plan.skipped) {
+void warn_of_skipped(const Setup& setup) {
+  for (const loader::Skipped& skipped : setup.skipped) {
     log::warning(concat("skipped ", skipped.path, ": ", skipped.reason));
   }
 }

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "core/trace/export/ranks/edit.hpp"
+#include "core/trace/export/ranks/for_tools.hpp"
 #include "core/trace/export/ranks/launches.hpp"
-#include "core/trace/export/ranks/readers.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 namespace {
 
 using timeline::Batch;
@@ -82,4 +82,4 @@ std::unique_ptr<timeline::Timeline> for_acelyzer(timeline::Timeline& input,
   return std::make_unique<ForAcelyzer>(input, devices, device);
 }
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools

@@ -8,7 +8,7 @@
 
 #include "core/trace/timeline/timeline.hpp"
 
-namespace tracebay::exporting::readers {
+namespace tracebay::exporting::tools {
 
 std::unique_ptr<timeline::Timeline> for_hta(timeline::Timeline& input);
 
@@ -19,4 +19,4 @@ std::unique_ptr<timeline::Timeline> for_acelyzer(timeline::Timeline& input,
                                                  const std::vector<std::int64_t>& devices,
                                                  std::int64_t device);
 
-}  // namespace tracebay::exporting::readers
+}  // namespace tracebay::exporting::tools
