@@ -11,6 +11,7 @@
 
 #include "cli/command.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/reading.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/export/ranks/rank_files.hpp"
 #include "core/trace/input/inputs.hpp"
@@ -22,12 +23,8 @@ namespace {
 using exporting::TargetTool;
 using Inputs = std::vector<std::unique_ptr<timeline::Timeline>>;
 
-struct ExportArguments {
-  std::vector<std::string> inputs;
+struct ExportArguments : ReadingArguments {
   std::string output;
-  std::optional<double> from;
-  std::optional<double> to;
-  std::optional<std::string> steps;
   std::string tool;
   bool per_rank = false;
 };
@@ -53,20 +50,18 @@ TargetTool tool_named(const std::string& name) {
   return TargetTool::none;
 }
 
-void warn(const std::string& text) {
-  std::fprintf(stderr, "tracebay: warning: %s\n", printable(text).c_str());
-}
-
 void write_merged(Inputs inputs, const ExportArguments& arguments,
-                  const exporting::ExportOptions& options) {
+                  const timeline::Selection& selection, const timeline::Progress& progress) {
   if (inputs.empty()) {
     warn("there is no capture file in " + join(arguments.inputs, ", ") + ", so the trace is empty");
   }
-  const std::unique_ptr<timeline::Timeline> input = timeline::merged(std::move(inputs));
-  for (const std::string& warning : timeline::warnings(input->info())) {
+  const auto whole = timeline::merged(std::move(inputs));
+  const auto part = selection.everything() ? nullptr : timeline::selected(*whole, selection);
+  timeline::Timeline& input = part ? *part : *whole;
+  for (const std::string& warning : timeline::warnings(input.info())) {
     warn(warning);
   }
-  exporting::export_timeline(*input, arguments.output, options);
+  exporting::export_timeline(input, arguments.output, progress);
 }
 
 void report(const exporting::RankFiles& written) {
@@ -87,19 +82,17 @@ int run_export(const ExportArguments& arguments) {
     exporting::check_export_path(arguments.output);
   }
   ProgressLine progress;
-  const exporting::ExportOptions options{
-      timeline::parse_selection(arguments.from, arguments.to, arguments.steps),
-      progress.phase("Writing")};
+  const timeline::Selection selection = arguments.selection();
   Inputs inputs =
       import::open_each_input(arguments.inputs, {.progress = progress.phase("Reading")});
   progress.clear();
   if (by_rank) {
-    const exporting::RankFiles written =
-        exporting::export_ranks(std::move(inputs), arguments.output, tool, options);
+    const exporting::RankFiles written = exporting::export_ranks(
+        std::move(inputs), arguments.output, tool, selection, progress.phase("Writing"));
     progress.clear();
     report(written);
   } else {
-    write_merged(std::move(inputs), arguments, options);
+    write_merged(std::move(inputs), arguments, selection, progress.phase("Writing"));
   }
   return 0;
 }
@@ -110,19 +103,15 @@ Command export_command() {
   const auto arguments = std::make_shared<ExportArguments>();
   return {"export",
           "Write captures or Kineto traces in the form that a viewer or an analyser reads.",
-          {{"INPUT", "PATH", import::inputs_help, &arguments->inputs, true},
-           {"-o,--output", "PATH",
-            "The trace to write: .json, .json.gz or .pftrace. With --per-rank or --for, also a "
-            "folder.",
-            &arguments->output, true},
-           {"--per-rank", "", "Write a file for each rank, instead of merging them.",
-            &arguments->per_rank},
-           {"--for", "TOOL", "Write the names, ids and files that this tool needs.",
-            &arguments->tool, false, tool_names()},
-           {"--from", "SECONDS", "Leave out what ends before this time after the start.",
-            &arguments->from},
-           {"--to", "SECONDS", "Leave out what begins after this time.", &arguments->to},
-           {"--steps", "LIST", "Keep only these steps, such as 3,5-7.", &arguments->steps}},
+          arguments->options_around(
+              {{"-o,--output", "PATH",
+                "The trace to write: .json, .json.gz or .pftrace. With --per-rank or --for, also a "
+                "folder.",
+                &arguments->output, true},
+               {"--per-rank", "", "Write a file for each rank, instead of merging them.",
+                &arguments->per_rank},
+               {"--for", "TOOL", "Write the names, ids and files that this tool needs.",
+                &arguments->tool, false, tool_names()}}),
           [arguments] { return run_export(*arguments); }};
 }
 

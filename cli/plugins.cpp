@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
@@ -10,12 +11,9 @@
 #include "core/host/loader/discovery.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
-#include "core/trace/timeline/json_text.hpp"
 
 namespace tracebay::cli {
 namespace {
-
-using timeline::json_string;
 
 struct Listed : Trial {
   std::string path;
@@ -44,27 +42,24 @@ Listing try_all() {
 }
 
 std::string as_json(const Listing& listing) {
+  using Json = nlohmann::ordered_json;
   const auto text_or_null = [](const std::string& text) {
-    return text.empty() ? "null" : json_string(text);
+    return text.empty() ? Json() : Json(text);
   };
-  std::vector<std::string> plugins;
-  plugins.reserve(listing.plugins.size());
+  Json json{{"plugins", Json::array()}, {"skipped", Json::array()}};
   for (const Listed& plugin : listing.plugins) {
-    plugins.push_back(fmt::format(
-        R"(
-    {{"name": {}, "version": {}, "abi_version": {}, "path": {}, "library": {}, "available": {}, "reason": {}}})",
-        json_string(plugin.name), json_string(plugin.version),
-        json_string(loader::abi_version_text(plugin.abi_version)), json_string(plugin.path),
-        text_or_null(plugin.library), plugin.obstacle.empty(), text_or_null(plugin.obstacle)));
+    json["plugins"].push_back({{"name", plugin.name},
+                               {"version", plugin.version},
+                               {"abi_version", loader::abi_version_text(plugin.abi_version)},
+                               {"path", plugin.path},
+                               {"library", text_or_null(plugin.library)},
+                               {"available", plugin.obstacle.empty()},
+                               {"reason", text_or_null(plugin.obstacle)}});
   }
-  std::vector<std::string> skipped;
-  skipped.reserve(listing.skipped.size());
   for (const loader::Skipped& file : listing.skipped) {
-    skipped.push_back(fmt::format("\n    {{\"path\": {}, \"reason\": {}}}", json_string(file.path),
-                                  json_string(file.reason)));
+    json["skipped"].push_back({{"path", file.path}, {"reason", file.reason}});
   }
-  return fmt::format("{{\n  \"plugins\": [{}\n  ],\n  \"skipped\": [{}\n  ]\n}}\n",
-                     join(plugins, ","), join(skipped, ","));
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::string as_table(const Listing& listing) {

@@ -18,6 +18,7 @@
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/timeline/kernel_kinds.hpp"
 
 namespace tracebay::cli {
 namespace {
@@ -57,6 +58,7 @@ void check_writable(const Destination& destination, bool strict) {
 Ending record(const RecordArguments& arguments) {
   const std::uint64_t delay = nanoseconds("--delay", arguments.delay, true);
   const std::uint64_t duration = nanoseconds("--duration", arguments.duration, false);
+  const timeline::KernelKinds checked_before_the_run;
   reserve_standard_streams();
   loader::anchor_plugin_path();
   std::optional<CrashNotice> crash_notice(std::in_place);

@@ -2,16 +2,16 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "cli/figures.hpp"
+#include "cli/reading.hpp"
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 #include "core/trace/analysis/views.hpp"
 #include "core/trace/export/output_file.hpp"
 
 namespace tracebay::cli {
 namespace {
 
-struct ReportArguments {
-  std::vector<std::string> inputs;
+struct ReportArguments : ReadingArguments {
   std::string output;
 };
 
@@ -29,7 +29,7 @@ int write_report(const ReportArguments& arguments) {
     throw invalid_argument("the name of the report must end in .html: " + arguments.output);
   }
   exporting::OutputFile file(arguments.output);
-  const analysis::Summary summary = summarise_inputs(arguments.inputs);
+  const analysis::Summary summary = summarise_inputs(arguments);
   file.write(analysis::as_html(summary, title_of(arguments.inputs)));
   file.commit();
   return 0;
@@ -39,10 +39,9 @@ int write_report(const ReportArguments& arguments) {
 
 Command report_command() {
   const auto arguments = std::make_shared<ReportArguments>();
-  return {"report",
-          "Write one HTML page with the charts and tables of a trace",
-          {{"INPUT", "PATH", import::inputs_help, &arguments->inputs, true},
-           {"-o,--output", "FILE", "The page to write, ending in .html", &arguments->output, true}},
+  return {"report", "Write one HTML page with the charts and tables of a trace",
+          arguments->options_around({{"-o,--output", "FILE", "The page to write, ending in .html",
+                                      &arguments->output, true}}),
           [arguments] { return write_report(*arguments); }};
 }
 

@@ -3,20 +3,19 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "cli/figures.hpp"
+#include "cli/reading.hpp"
 #include "core/support/error.hpp"
 #include "core/trace/analysis/views.hpp"
 
 namespace tracebay::cli {
 namespace {
 
-struct SummaryArguments {
-  std::vector<std::string> inputs;
+struct SummaryArguments : ReadingArguments {
   std::string format = "table";
 };
 
 int print_summary(const SummaryArguments& arguments) {
-  const analysis::Summary summary = summarise_inputs(arguments.inputs);
+  const analysis::Summary summary = summarise_inputs(arguments);
   if (arguments.format == "json") {
     analysis::write_json(summary, stdout);
   } else if (arguments.format == "csv") {
@@ -34,15 +33,13 @@ int print_summary(const SummaryArguments& arguments) {
 
 Command summary_command() {
   const auto arguments = std::make_shared<SummaryArguments>();
-  return {"summary",
-          "Print where the time of a trace went",
-          {{"INPUT", "PATH", import::inputs_help, &arguments->inputs, true},
-           {"--format",
-            "FORMAT",
-            "How to print it; a table by default",
-            &arguments->format,
-            false,
-            {"table", "json", "csv"}}},
+  return {"summary", "Print where the time of a trace went",
+          arguments->options_around({{"--format",
+                                      "FORMAT",
+                                      "How to print it; a table by default",
+                                      &arguments->format,
+                                      false,
+                                      {"table", "json", "csv"}}}),
           [arguments] { return print_summary(*arguments); }};
 }
 

@@ -124,8 +124,8 @@ void warn_of_notices(const timeline::Info& info, const Reports& reports) {
 // A process that could not write, and did not live to say how much it lost. Gives whether any.
 bool warn_of_vanished(const timeline::Info& info, const Reports& reports) {
   std::set<std::string> vanished = reports.open_captures;
-  for (const timeline::Process& process : info.processes) {
-    vanished.erase(process.path.substr(process.path.rfind('/') + 1));
+  for (const std::string& path : info.files) {
+    vanished.erase(path.substr(path.rfind('/') + 1));
   }
   if (!vanished.empty()) {
     log::warning(concat("all records of ", std::to_string(vanished.size()),
@@ -170,7 +170,8 @@ bool Closing::run() const {
   const auto phase = [&](const char* verb) { return quiet ? nullptr : progress.phase(verb); };
   const std::vector<std::string> files = destination.files();
   std::ranges::for_each(files, fold_pool);
-  const auto input = timeline::open_captures(files, {.progress = phase("Reading")});
+  const auto input = timeline::open_captures(
+      files, {.linked = destination.export_path().has_value(), .progress = phase("Reading")});
   progress.clear();
   const timeline::Info& info = input->info();
   std::uint64_t written = 0;
@@ -196,7 +197,7 @@ bool Closing::run() const {
     destination.tidy();
   }
   if (destination.export_path()) {
-    exporting::export_timeline(*input, *destination.export_path(), {.progress = phase("Writing")});
+    exporting::export_timeline(*input, *destination.export_path(), phase("Writing"));
     progress.clear();
   }
   if (!quiet && written != 0) {

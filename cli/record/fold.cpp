@@ -58,8 +58,9 @@ bool append_pool(const std::string& path) {
   }
   std::string chunks;
   std::uint64_t last_sequence = 0;
-  const ScanResult scan =
-      scan_chunks(input, padded(sizeof header + header.info_size), [&](const FoundChunk& found) {
+  SequenceSet seen;
+  const ScanResult scan = scan_chunks(
+      input, padded(sizeof header + header.info_size), seen, [&](const FoundChunk& found) {
         last_sequence = std::max(last_sequence, found.header.sequence);
         chunks += found.offset == 0 ? sealed(found.header, found.entries) : "";
       });

@@ -18,6 +18,10 @@ using session::Session;
 // Joined sessions share one recording, but like others they take turns.
 std::atomic<const FrameworkSession*> open_window{nullptr};
 
+// How far the recording has been read. A forked child lets go of it, since its lock may be held.
+using SharedBookmark = std::atomic<std::shared_ptr<const capture::Bookmark>>;
+std::atomic<SharedBookmark*> latest_bookmark{nullptr};
+
 std::optional<std::string> optional_text(const char* text) {
   return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
 }
@@ -46,7 +50,10 @@ FrameworkSession::FrameworkSession(const tracebay_session_options& options)
   session_ = std::make_shared<Session>(setup, Session::Output{folder, ""}, session::Reporter());
 }
 
-void FrameworkSession::forget_window_after_fork() { open_window = nullptr; }
+void FrameworkSession::forget_window_after_fork() {
+  open_window = nullptr;
+  latest_bookmark = nullptr;
+}
 
 void FrameworkSession::require(Phase phase) const {
   if (phase_ == phase) {
@@ -65,6 +72,10 @@ void FrameworkSession::start() {
   } else if (const FrameworkSession* none = nullptr;
              !open_window.compare_exchange_strong(none, this)) {
     throw wrong_state("another session is running");
+  } else if (latest_bookmark == nullptr) {
+    latest_bookmark = new SharedBookmark;
+  } else {
+    bookmark_ = latest_bookmark.load()->load();
   }
   window_.from = capture::posix_ns(CLOCK_MONOTONIC);
   phase_ = Phase::running;
@@ -95,7 +106,7 @@ void FrameworkSession::destroy() {
   temporary_.reset();
 }
 
-std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline() {
+std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline(bool linked) {
   const std::scoped_lock lock(mutex_);
   require(Phase::stopped);
   std::vector<std::string> files;
@@ -105,8 +116,15 @@ std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline() {
       has_records || access(path.c_str(), F_OK) == 0) {
     files.push_back(path);
   }
-  auto opened =
-      timeline::open_captures(files, {.window = joined_ ? std::optional(window_) : std::nullopt});
+  timeline::CaptureOptions options{.linked = linked};
+  if (joined_) {
+    options.window = window_;
+    options.resume = bookmark_;
+    options.take_bookmark = [](auto bookmark) {
+      latest_bookmark.load()->store(std::move(bookmark));
+    };
+  }
+  auto opened = timeline::open_captures(files, options);
   if (!info_) {
     info_ = opened->info();
     report_findings();
@@ -138,7 +156,7 @@ std::vector<FrameworkSession::Account> FrameworkSession::accounts() {
   require(Phase::stopped);
   if (!info_) {
     lock.unlock();
-    open_timeline();
+    open_timeline(/*linked=*/false);
     lock.lock();
   }
   const capture::Capture& capture = session_->capture();

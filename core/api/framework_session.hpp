@@ -30,7 +30,7 @@ public:
   void destroy();
 
   // These need a stopped session.
-  std::unique_ptr<timeline::Timeline> open_timeline();
+  std::unique_ptr<timeline::Timeline> open_timeline(bool linked = true);
   std::vector<Account> accounts();
 
   static void forget_window_after_fork();
@@ -48,6 +48,7 @@ private:
   std::mutex mutex_;
   Phase phase_ = Phase::created;
   timeline::SessionWindow window_;
+  std::shared_ptr<const capture::Bookmark> bookmark_;  // From before the window.
   std::optional<timeline::Info> info_;
 };
 

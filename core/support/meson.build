@@ -13,6 +13,7 @@ spdlog_dep = declare_dependency(
 support_dep = declare_dependency(
   link_with: static_library(
     'support',
+    'config_text.cpp',
     'folders.cpp',
     'log.cpp',
     'process.cpp',

@@ -1,6 +1,7 @@
 rapidjson_dep = dependency('RapidJSON', include_type: 'system')
 
 subdir('timeline')
+subdir('link')
 subdir('input/capture')
 subdir('input/kineto')
 subdir('input')

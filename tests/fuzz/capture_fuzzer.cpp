@@ -20,6 +20,7 @@
 #include "core/trace/export/export.hpp"
 #include "core/trace/input/capture/captures.hpp"
 #include "core/trace/input/capture/chunk_scan.hpp"
+#include "core/trace/timeline/selection.hpp"
 #include "core/trace/timeline/time_order.hpp"
 
 namespace {
@@ -104,7 +105,8 @@ void check_events(Timeline& timeline) {
 }
 
 void check_export(Timeline& timeline, const fs::path& path, const Selection& selection) {
-  tracebay::exporting::export_timeline(timeline, path, {selection});
+  tracebay::exporting::export_timeline(
+      selection.everything() ? timeline : *selected(timeline, selection), path);
   const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
   require(nlohmann::json::accept(text), "exports are JSON");
 }

@@ -55,12 +55,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == static_cast<ssize_t>(size));
   std::unique_ptr<timeline::Timeline> input;
   try {
-    input = import::KinetoImporter(false).open("/proc/self/fd/" + std::to_string(file));
+    input = import::import_json("/proc/self/fd/" + std::to_string(file), false, {}).timeline;
   } catch (const Error& error) {
     require(std::string_view(error.what()).find(": at byte ") != std::string_view::npos);
     return 0;
   }
   check_events(*input);
-  check_views(analysis::summarise(*input));
+  check_views(analysis::summarise(*input, input->info().start));
   return 0;
 }

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/host/session/config_text.hpp"
+#include "core/support/config_text.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 

@@ -5,7 +5,6 @@ session_dep = declare_dependency(
     'armed_plugins.cpp',
     'backend.cpp',
     'config.cpp',
-    'config_text.cpp',
     'correlation_hooks.cpp',
     'declarations.cpp',
     'handoff.cpp',

@@ -8,10 +8,15 @@ namespace tracebay::analysis {
 namespace {
 
 constexpr std::size_t max_steps = 200'000;
+constexpr std::size_t max_streams = 100'000;
 constexpr std::int64_t utilisation_bins = 480;
 constexpr std::size_t max_charted_devices = 1024;
 
 void ignore_stretch(std::int64_t /*from*/, std::int64_t /*to*/, Work /*work*/) {}
+
+std::string label_of(const timeline::Device& device) {
+  return device.label.empty() ? "Device " + std::to_string(device.index) : device.label;
+}
 
 // Spreads stretches of work over the bins of one device.
 struct Binner {
@@ -35,9 +40,15 @@ DeviceTimeTally::DeviceTimeTally(const ProcessIndex& processes)
 
 void DeviceTimeTally::add_work(const timeline::Event& event, Work work) {
   const std::int64_t launched = event.launched != timeline::no_time ? event.launched : event.start;
-  intervals_.push({event.start, event.end, launched, processes_.device_of(event), work});
+  const std::uint32_t device = processes_.device_of(event);
+  intervals_.push({event.start, event.end, launched, device, work});
   first_ = std::min(first_, event.start);
   last_ = std::max(last_, event.end);
+  if (work <= communication_work && streams_.size() < max_streams) {
+    Stream& stream = streams_[{device, event.stream}];
+    stream = {std::min(stream.first, event.start), std::max(stream.last, event.end), stream.total};
+    add_to(stream.total, event.duration());
+  }
 }
 
 void DeviceTimeTally::add_step(const timeline::Event& range, std::uint64_t number) {
@@ -63,6 +74,7 @@ void DeviceTimeTally::finish(Summary& summary) {
   std::vector<Sweep> sweeps(devices.size());
   std::vector<Utilisation> bins(devices.size());
   const std::int64_t length = intervals_.empty() ? 1 : std::max<std::int64_t>(last_ - first_, 1);
+  summary.first_bin = intervals_.empty() ? 0 : first_ - summary.origin;
   summary.bin_width = (length - 1) / utilisation_bins + 1;
   const auto binner = [&](std::size_t device) {
     return Binner{bins[device], first_, summary.bin_width};
@@ -73,6 +85,14 @@ void DeviceTimeTally::finish(Summary& summary) {
     if (sweeps[next->device].empty() && ++charted <= max_charted_devices) {
       bins[next->device].resize(static_cast<std::size_t>((length - 1) / summary.bin_width + 1));
     }
+    const std::vector<std::int64_t>& cycles =
+        processes_.info().processes[processes_.process_of(next->device)].later_cycles;
+    if (Sweep& sweep = sweeps[next->device]; !cycles.empty() && !sweep.empty()) {
+      const auto cycle = std::ranges::upper_bound(cycles, sweep.last());
+      if (cycle != cycles.end() && *cycle <= next->start) {
+        sweep.skip_to(next->start);
+      }
+    }
     sweeps[next->device].add(next->start, next->end, next->work, binner(next->device));
     add_to_step(*next);
   }
@@ -80,13 +100,30 @@ void DeviceTimeTally::finish(Summary& summary) {
     if (!sweeps[index].empty()) {
       const timeline::Device& device = devices[index];
       const Breakdown time = sweeps[index].finish(binner(index));
-      summary.devices.push_back(
-          {processes_.process_of(index),
-           device.label.empty() ? "Device " + std::to_string(device.index) : device.label,
-           device.name, device.index, time, std::move(bins[index])});
+      summary.devices.push_back({processes_.process_of(index), label_of(device), device.name,
+                                 device.index, time, std::move(bins[index])});
     }
   }
   finish_steps(summary);
+  note_overruns(summary);
+}
+
+// Kernels of one stream may overlap a little, as with CUDA's dependent launches.
+void DeviceTimeTally::note_overruns(Summary& summary) const {
+  const auto overruns = [](const auto& entry) {
+    const Stream& stream = entry.second;
+    return stream.total - stream.total / 100 > stream.last - stream.first;
+  };
+  if (const auto first = std::ranges::find_if(streams_, overruns); first != streams_.end()) {
+    const auto& [key, stream] = *first;
+    const std::int64_t more = std::ranges::count_if(streams_, overruns) - 1;
+    summary.notices.push_back(
+        "kernels overlap, so their totals count some time more than once: those of " +
+        label_of(processes_.info().devices[key.first]) + ", stream " + std::to_string(key.second) +
+        ", add up to " + time_text(stream.total) + " within " +
+        time_text(stream.last - stream.first) +
+        (more != 0 ? "; so do those of " + count_text(more) + " more" : ""));
+  }
 }
 
 // A host that runs ahead of its device begins a step while the one before is still at work. That

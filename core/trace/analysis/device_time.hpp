@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "core/trace/analysis/process_index.hpp"
@@ -37,6 +38,14 @@ private:
     Sweep sweep;
   };
 
+  // Of the kernels of one stream.
+  struct Stream {
+    std::int64_t first = std::numeric_limits<std::int64_t>::max();
+    std::int64_t last = std::numeric_limits<std::int64_t>::min();
+    std::int64_t total = 0;
+  };
+
+  void note_overruns(Summary& summary) const;
   void add_to_step(const Interval& interval);
   void finish_steps(Summary& summary);
 
@@ -44,7 +53,8 @@ private:
   timeline::Sorter<Interval> intervals_;
   std::int64_t first_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t last_ = std::numeric_limits<std::int64_t>::min();
-  std::vector<std::vector<OpenStep>> steps_;  // By process.
+  std::vector<std::vector<OpenStep>> steps_;                          // By process.
+  std::map<std::pair<std::uint32_t, std::int64_t>, Stream> streams_;  // By device and number.
   std::size_t step_count_ = 0;
 };
 

@@ -52,6 +52,7 @@ void write_utilisation(const Summary& summary, const Detail& detail, JsonOutput&
              })};
   const std::size_t bins = devices.empty() ? 0 : devices.size() * devices[0].utilisation.size();
   const std::size_t merged = bins / bin_budget + 1;
+  out.member("first_ns", summary.first_bin);
   out.member("bin_ns", summary.bin_width * static_cast<std::int64_t>(merged));
   out.key("shares").array([&] {
     for (const DeviceFigures& device : devices) {
@@ -73,6 +74,7 @@ void write_omissions(const Summary& summary, const JsonLimits& limits, JsonOutpu
   out.member("device_copies", beyond(summary.device_copies.size(), limits.machines));
   out.member("steps", beyond(summary.steps.size(), limits.steps));
   out.member("ranges", beyond(summary.ranges.size(), limits.rows));
+  out.member("operators", beyond(summary.operators.size(), limits.rows));
   out.member("tables", beyond(summary.tables.size(), limits.tables));
   out.member("warnings", beyond(summary.loss.size(), limits.rows) +
                              beyond(summary.notices.size(), limits.rows));

@@ -202,14 +202,16 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
   });
   out.key("steps").objects(first_of(summary.steps, limits.steps),
                            [&](const Step& step) { write_step(step, limits.slowest_only, out); });
-  out.key("ranges").objects(first_of(summary.ranges, limits.rows), [&](const RangeFigures& range) {
-    out.member("name", range.name);
-    out.member("count", range.count);
-    out.member("host_ns", range.host_time);
-    out.member("device_count", range.device_count);
-    out.member("device_ns", range.device_time);
-    out.member("self_device_ns", range.self_device_time);
-  });
+  const auto write_owner = [&](const OwnerFigures& owner) {
+    out.member("name", owner.name);
+    out.member("count", owner.count);
+    out.member("host_ns", owner.host_time);
+    out.member("device_count", owner.device_count);
+    out.member("device_ns", owner.device_time);
+    out.member("self_device_ns", owner.self_device_time);
+  };
+  out.key("ranges").objects(first_of(summary.ranges, limits.rows), write_owner);
+  out.key("operators").objects(first_of(summary.operators, limits.rows), write_owner);
   out.key("tables").objects(first_of(summary.tables, limits.tables),
                             [&](const ResultTable& table) { write_table(table, limits, out); });
   out.key("loss").objects(first_of(summary.loss, limits.rows), [&](const Loss& loss) {

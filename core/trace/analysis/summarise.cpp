@@ -7,7 +7,7 @@
 #include "core/trace/analysis/copies.hpp"
 #include "core/trace/analysis/device_time.hpp"
 #include "core/trace/analysis/launch_delay.hpp"
-#include "core/trace/analysis/ranges.hpp"
+#include "core/trace/analysis/owners.hpp"
 #include "core/trace/analysis/views.hpp"
 #include "core/trace/timeline/selection.hpp"
 
@@ -67,12 +67,21 @@ std::vector<ResultTable> tables_of(const Info& info) {
   return tables;
 }
 
+std::vector<OwnerFigures> by_time(std::vector<OwnerFigures> owners,
+                                  std::int64_t OwnerFigures::* time) {
+  std::ranges::sort(owners, [&](const OwnerFigures& a, const OwnerFigures& b) {
+    return std::tie(b.*time, b.host_time, a.name) < std::tie(a.*time, a.host_time, b.name);
+  });
+  return owners;
+}
+
 }  // namespace
 
-Summary summarise(timeline::Timeline& input) {
+Summary summarise(timeline::Timeline& input, std::int64_t origin) {
   const Info& info = input.info();
   Summary summary{.start = info.start,
                   .end = info.end,
+                  .origin = origin,
                   .loss = loss_of(info),
                   .notices = notices_of(info),
                   .tables = tables_of(info)};
@@ -81,7 +90,8 @@ Summary summarise(timeline::Timeline& input) {
   DeviceTimeTally device_time(processes);
   CopyTally copies(processes);
   LaunchDelayTally launch_delay;
-  RangeTally ranges;
+  OwnerTally ranges;
+  OwnerTally operators;
 
   timeline::for_each_event(input, [&](const Event& event) {
     ++summary.records;
@@ -91,18 +101,21 @@ Summary summarise(timeline::Timeline& input) {
     activities.add(event);
     if (const Work work = work_of(event); work != no_work) {
       device_time.add_work(event, work);
-      ranges.add_work(event);
+      ranges.add_work(event, event.range);
+      operators.add_work(event, event.op);
       if (work == copy_work) {
         copies.add(event);
       }
       if (event.launched != timeline::no_time) {
         launch_delay.add(event.start - event.launched);
       }
-    } else if (event.kind == timeline::Kind::range && !event.on_device()) {
-      if (const auto step = timeline::step_number(event)) {
+    } else if (event.is_operator()) {
+      operators.add_owner(event, event.op, true);
+    } else if (event.is_range()) {
+      const auto step = timeline::step_number(event);
+      ranges.add_owner(event, event.range, !step);
+      if (step) {
         device_time.add_step(event, *step);
-      } else {
-        ranges.add_range(event);
       }
     }
   });
@@ -111,7 +124,9 @@ Summary summarise(timeline::Timeline& input) {
   device_time.finish(summary);
   copies.finish(summary);
   launch_delay.finish(summary);
-  ranges.finish(summary);
+  summary.ranges = by_time(ranges.finish("ranges", summary.notices), &OwnerFigures::device_time);
+  summary.operators =
+      by_time(operators.finish("operators", summary.notices), &OwnerFigures::self_device_time);
   processes.list_processes(summary);
   return summary;
 }

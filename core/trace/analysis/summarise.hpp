@@ -8,7 +8,7 @@
 
 namespace tracebay::analysis {
 
-Summary summarise(timeline::Timeline& input);
+Summary summarise(timeline::Timeline& input, std::int64_t origin);
 
 // For the end of `tracebay record`: the top device work and the plugins' tables, safe for a
 // terminal. Each part starts with a blank line. It needs no temporary file.

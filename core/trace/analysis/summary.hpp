@@ -152,7 +152,8 @@ struct Step {
   std::size_t slowest = 0;  // An index into `processes` above.
 };
 
-struct RangeFigures {
+// Of the ranges, or the operators, of one name.
+struct OwnerFigures {
   std::string name;
   std::int64_t count = 0;
   std::int64_t host_time = 0;
@@ -179,15 +180,18 @@ struct Summary {
   std::int64_t records = 0;
   std::int64_t start = 0;  // Unix time.
   std::int64_t end = 0;
+  std::int64_t origin = 0;  // Of the time axis: the start of the whole trace, also for a part.
   std::vector<Activity> activities;  // The longest total first.
   std::vector<ProcessFigures> processes;
   std::vector<DeviceFigures> devices;
-  std::int64_t bin_width = 0;  // Of every Utilisation. The first bin starts with the first work.
+  std::int64_t first_bin = 0;  // Of every Utilisation: the first work, after the origin.
+  std::int64_t bin_width = 0;
   std::vector<DirectionTraffic> copies;
   std::vector<DeviceTraffic> device_copies;
   LaunchDelay launch_delay;
   std::vector<Step> steps;
-  std::vector<RangeFigures> ranges;  // The most device time first.
+  std::vector<OwnerFigures> ranges;     // The most device time first.
+  std::vector<OwnerFigures> operators;  // The most of their own first.
   std::vector<Loss> loss;
   std::vector<std::string> notices;
   std::vector<ResultTable> tables;

@@ -26,11 +26,14 @@ public:
     }
   }
 
+  // The time from the last work until then was not traced, and so is no part of the span.
+  void skip_to(std::int64_t time) { skipped_ += time - last(); }
+
   template <typename Exposed>
   Breakdown finish(Exposed exposed) {
     if (!empty()) {
       advance(last(), exposed);
-      time_.span = last() - first_;
+      time_.span = last() - first_ - skipped_;
     }
     return time_;
   }
@@ -57,6 +60,7 @@ private:
 
   std::int64_t first_ = never;
   std::int64_t now_ = 0;
+  std::int64_t skipped_ = 0;
   std::array<std::int64_t, work_count> ends_{};
   Breakdown time_;
 };

@@ -203,9 +203,9 @@ std::string launch_delay_text(const LaunchDelay& delay) {
   return "\nLaunch delay\n" + table.text();
 }
 
-std::string ranges_text(const Summary& summary) {
-  return listing("Ranges", {{"Device"}, {"Self"}, {"Host"}, {"Count"}, {"Name", left}},
-                 summary.ranges, top_rows, [](const RangeFigures& range) {
+std::string owners_text(const std::string& title, const std::vector<OwnerFigures>& owners) {
+  return listing(title, {{"Device"}, {"Self"}, {"Host"}, {"Count"}, {"Name", left}}, owners,
+                 top_rows, [](const OwnerFigures& range) {
                    return Cells{time_text(range.device_time), time_text(range.self_device_time),
                                 time_text(range.host_time), count_text(range.count), range.name};
                  });
@@ -278,7 +278,8 @@ std::string as_text(const Summary& summary) {
                           [](const Activity& row) { return row.group == Group::api; });
   return text + devices_text(summary) + copies_text(summary) + matrices_text(summary) +
          launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
-         ranges_text(summary) + results_text(summary) + loss_text(summary);
+         owners_text("Ranges", summary.ranges) + owners_text("Operators", summary.operators) +
+         results_text(summary) + loss_text(summary);
 }
 
 std::string as_closing_text(const Summary& summary) {

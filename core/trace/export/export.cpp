@@ -57,9 +57,9 @@ void check_not_an_input(const std::string& path, const timeline::Info& info) {
   if (stat(path.c_str(), &output) != 0) {
     return;
   }
-  for (const timeline::Process& process : info.processes) {
+  for (const std::string& file : info.files) {
     struct stat input{};
-    if (stat(process.path.c_str(), &input) == 0 && input.st_dev == output.st_dev &&
+    if (stat(file.c_str(), &input) == 0 && input.st_dev == output.st_dev &&
         input.st_ino == output.st_ino) {
       throw invalid_argument("cannot write " + path + ": it is one of the inputs");
     }
@@ -67,14 +67,12 @@ void check_not_an_input(const std::string& path, const timeline::Info& info) {
 }
 
 void export_timeline(timeline::Timeline& input, const std::string& path,
-                     const ExportOptions& options) {
+                     const timeline::Progress& progress) {
   check_export_path(path);
   check_not_an_input(path, input.info());
   const Format& format = *find_format(path);
   OutputFile file(path, format.compression);
-  const std::unique_ptr<timeline::Timeline> part =
-      options.selection.everything() ? nullptr : timeline::selected(input, options.selection);
-  format.write(part ? *part : input, file, options.progress);
+  format.write(input, file, progress);
   file.commit();
 }
 

@@ -3,15 +3,9 @@
 
 #include <string>
 
-#include "core/trace/timeline/selection.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::exporting {
-
-struct ExportOptions {
-  timeline::Selection selection;
-  timeline::Progress progress;
-};
 
 // Whether the path ends in a suffix that export_timeline knows, in any letter case.
 bool is_export_path(const std::string& path);
@@ -24,6 +18,6 @@ void check_not_an_input(const std::string& path, const timeline::Info& info);
 
 // An existing file is replaced only once the new one is complete.
 void export_timeline(timeline::Timeline& input, const std::string& path,
-                     const ExportOptions& options = {});
+                     const timeline::Progress& progress = {});
 
 }  // namespace tracebay::exporting

@@ -47,6 +47,12 @@ char* put_flow(char* out, const Event& event, unsigned arrow, std::string_view p
   return put(put_blocks(out, place.data(), place.size()), "}");
 }
 
+bool states_scope(const Event& event) {
+  return event.has_members && std::ranges::any_of(event.args, [](const Arg& arg) {
+           return arg.is_member && arg.key == "s";
+         });
+}
+
 bool is_series(const Arg& arg) {
   return arg.type == Type::integer || arg.type == Type::unsigned_integer ||
          arg.type == Type::real || arg.type == Type::duration;
@@ -81,7 +87,8 @@ char* JsonEvents::put_event(char* out, const Event& event) {
   if (event.shape == Shape::slice) {
     out = put(out, ",\n{\"ph\":\"X\",\"cat\":");
   } else if (event.shape == Shape::instant) {
-    out = put(out, ",\n{\"ph\":\"i\",\"s\":\"t\",\"cat\":");
+    out = put(out, ",\n{\"ph\":\"i\"");
+    out = states_scope(event) ? put(out, ",\"cat\":") : put(out, ",\"s\":\"t\",\"cat\":");
   } else {
     out = put(out, ",\n{\"ph\":\"C\",\"cat\":");
   }
@@ -95,6 +102,11 @@ char* JsonEvents::put_event(char* out, const Event& event) {
   const std::string_view place(place_start, out);
   if (event.shape == Shape::slice) {
     out = timeline::put_microseconds(put(out, ",\"dur\":"), event.duration());
+  }
+  for (const Arg& arg : event.has_members ? event.args : std::span<Arg>()) {
+    if (arg.is_member) {
+      out = put_value(put(put_symbol(put(out, ","), arg.key), ":"), arg, base_);
+    }
   }
   out = put_args(out, event);
 
@@ -116,9 +128,12 @@ char* JsonEvents::put_args(char* out, const Event& event) {
     out = type == Type::handle ? put_value(out, Arg::unsigned_integer({}, value, type), base_)
                                : timeline::put_unsigned(out, value);
   });
+  if (event.states_kind) [[unlikely]] {
+    out = timeline::put_string(put(out, ",\"activity kind\":"), timeline::kind_name(event.kind));
+  }
   const bool counter = event.shape == Shape::counter;
   for (const Arg& arg : event.args) {
-    if (counter && !is_series(arg)) {
+    if (arg.is_member || (counter && !is_series(arg))) {
       continue;
     }
     *out++ = ',';

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -11,6 +12,7 @@
 #include "core/trace/input/kineto/kineto.hpp"
 #include "core/trace/input/kineto/rows.hpp"
 #include "core/trace/timeline/merge.hpp"
+#include "core/trace/timeline/number_space.hpp"
 
 namespace tracebay::import {
 namespace {
@@ -96,6 +98,11 @@ bool is_export_of(const timeline::Info& trace,
          std::ranges::all_of(trace.processes, captured);
 }
 
+// Two devices may well do the same work at the same time, but one process does so only once.
+bool names_a_process(const timeline::Info& info) {
+  return info.processes.front().host_pid < timeline::first_spare_task_id;
+}
+
 // A timeline that also tells of the files that were skipped.
 class WithSkipped : public timeline::Stage {
 public:
@@ -105,6 +112,7 @@ public:
   }
 
   bool next(timeline::Batch& batch) override { return input_.next(batch); }
+  void narrow(std::int64_t from, std::int64_t to) override { input_.narrow(from, to); }
 
 private:
   std::unique_ptr<Timeline> owned_;
@@ -120,24 +128,33 @@ auto rank_order(const std::unique_ptr<Timeline>& input) {
 
 Timelines open_each_input(const std::vector<std::string>& paths, const InputOptions& options) {
   const Files files = files_of(paths);
-  Timelines inputs = timeline::open_each_capture(files.captures, {.progress = options.progress});
+  const timeline::CaptureOptions capture_options{.progress = options.progress};
+  Timelines inputs = timeline::open_each_capture(files.captures, capture_options);
   const std::size_t capture_count = inputs.size();
 
-  KinetoImporter importer(options.figures_only);
+  std::map<std::uint64_t, std::string> fingerprints;
   std::vector<timeline::Damage> skipped;
   for (const JsonFile& file : files.json) {
     try {
-      std::unique_ptr<Timeline> input = importer.open(file.path);
-      if (!file.named && is_export_of(input->info(), std::span(inputs).first(capture_count))) {
+      auto [input, fingerprint] =
+          import_json(file.path, options.figures_only, capture_options.storage);
+      if (const auto [first, is_new] = fingerprints.emplace(fingerprint, file.path);
+          !is_new && names_a_process(input->info())) {
+        skipped.push_back({file.path, 0, "skipped, as it is a copy of " + first->second});
+      } else if (!file.named &&
+                 is_export_of(input->info(), std::span(inputs).first(capture_count))) {
         skipped.push_back({file.path, 0, "skipped, as it is an export of a capture that is read"});
       } else {
         inputs.push_back(std::move(input));
       }
-    } catch (const NotATrace&) {
+    } catch (const NotATrace& error) {
       if (file.named || (inputs.empty() && &file == &files.json.back())) {
         throw;
       }
-      skipped.push_back({file.path, 0, "skipped, as it is JSON but not a trace"});
+      const std::string_view cause = error.what();
+      skipped.push_back({file.path, 0,
+                         concat("skipped, as it is JSON but not a trace (",
+                                cause.substr(cause.rfind(": ") + 2), ")")});
     }
     if (options.progress && capture_count == 0) {
       const auto done = &file - files.json.data() + 1;

@@ -9,16 +9,13 @@
 
 namespace tracebay::import {
 
-inline constexpr const char* inputs_help =
-    "Capture folders or files, Kineto JSON files (plain or gzip), or folders of those";
-
 struct InputOptions {
   // Keeps only what a summary reads of a JSON file, which is faster: few arguments, and no lanes.
   bool figures_only = false;
   timeline::Progress progress;
 };
 
-// A timeline for each file, in order of rank. A file that is named twice is read once. Empty
+// A timeline for each file, in order of rank. Copies of a file count once. Empty
 // folders give none. What was skipped or mended is among the timelines' warnings.
 std::vector<std::unique_ptr<timeline::Timeline>> open_each_input(
     const std::vector<std::string>& paths, const InputOptions& options = {});

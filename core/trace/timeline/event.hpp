@@ -55,6 +55,7 @@ struct Arg {  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): it keep
   Symbol key;
   Type type = Type::integer;
   bool quoted = false;       // A number that exports show as a string.
+  bool is_member = false;    // An imported event had it beside its `args`, and JSON exports do too.
   std::uint32_t length = 0;  // Of value.text, which has no NUL.
   tracebay_value value{};
 
@@ -70,7 +71,8 @@ struct Arg {  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): it keep
     return {.key = key, .type = Type::real, .value = {.d = value}};
   }
   static Arg string(Symbol key, std::string_view text, Type type = Type::text) {
-    return {key, type, false, static_cast<std::uint32_t>(text.size()), {.text = text.data()}};
+    return {
+        key, type, false, false, static_cast<std::uint32_t>(text.size()), {.text = text.data()}};
   }
 };  // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
@@ -78,6 +80,7 @@ inline constexpr std::int64_t no_time = std::numeric_limits<std::int64_t>::min()
 
 inline constexpr std::string_view range_category = "user_annotation";
 inline constexpr std::string_view device_range_category = "gpu_user_annotation";
+inline constexpr std::string_view operator_category = "cpu_op";
 inline constexpr std::string_view step_prefix = "ProfilerStep#";
 
 // Whether an argument with this key holds a Device::id.
@@ -93,6 +96,8 @@ struct Event {
   std::uint32_t source = 0;  // Index into Info::sources, which names the backend and the process.
   // Numbers a launch's arrows from 0. On a flow's start the last of them; on an end its own.
   std::uint16_t arrow = 0;
+  bool states_kind = false;  // Its category and name suggest another kind, so JSON must say it.
+  bool has_members = false;  // See Arg::is_member.
   Symbol category;
   Symbol name;
   std::int64_t start = 0;  // Unix ns.
@@ -106,10 +111,19 @@ struct Event {
   std::int64_t stream = -1;  // -1 on a thread.
 
   // Among the ids, 0 is none.
-  std::uint64_t correlation = 0;  // Unique across backends and processes; the flow's id too.
-  std::uint64_t operator_id = 0;  // As the framework pushed it.
-  std::uint64_t range_id = 0;     // The innermost range at launch; for a range or span, its own.
-  std::uint64_t external_id = 0;  // Stands for the operator, or else the range.
+  std::uint64_t correlation = 0;   // Unique across backends and processes; the flow's id too.
+  std::uint64_t operator_id = 0;   // As the framework pushed it.
+  std::uint64_t range_id = 0;      // The innermost range at launch; for a range or span, its own.
+  std::uint64_t external_id = 0;   // Stands for the operator, or else the range.
+  std::uint64_t linked_range = 0;  // The external id of a range that only the vendor's link names.
+
+  // The linker's numbers, which are never used twice. 0 is none. Ranges and operators are numbered
+  // in order of start, each after those around it.
+  std::uint64_t launch = 0;  // Shared by a call and the work that it launched.
+  std::uint64_t range = 0;   // The innermost at launch; for a range or its span, its own.
+  std::uint64_t op = 0;      // Likewise the operator.
+  std::uint64_t parent = 0;  // The range around a range, or the operator around an operator.
+
   // For device work, when its launch began. For a range's span, when the range began.
   std::int64_t launched = no_time;
 
@@ -121,6 +135,19 @@ struct Event {
   std::span<Arg> args;  // Without those of visit_core_args.
 
   [[nodiscard]] bool on_device() const { return device >= 0; }
+  // Whether it keeps a device busy.
+  [[nodiscard]] bool is_work() const {
+    return on_device() && shape == Shape::slice &&
+           (kind == Kind::kernel || kind == Kind::copy || kind == Kind::fill ||
+            kind == Kind::communication);
+  }
+  [[nodiscard]] bool is_operator() const {
+    return !on_device() && shape == Shape::slice && category == operator_category &&
+           !name.text().starts_with(step_prefix);
+  }
+  [[nodiscard]] bool is_range() const {
+    return kind == Kind::range && !on_device() && shape == Shape::slice && !is_operator();
+  }
   [[nodiscard]] std::int64_t duration() const { return end - start; }
 
   [[nodiscard]] const Arg* find(std::string_view key) const {
@@ -158,6 +185,9 @@ void visit_core_args(const Event& event, Visit&& visit) {
   }
   if (event.operator_id != 0 && event.operator_id != event.external_id) {
     visit("operator id", event.operator_id, Type::unsigned_integer);
+  }
+  if (event.linked_range != 0 && event.linked_range != event.external_id) {
+    visit("linked range", event.linked_range, Type::unsigned_integer);
   }
   if (event.vendor_correlation != 0) {
     visit("vendor correlation", event.vendor_correlation, Type::unsigned_integer);

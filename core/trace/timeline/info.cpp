@@ -10,6 +10,19 @@ namespace {
 
 constexpr std::int64_t base_time_period = std::int64_t{7'889'238} * 1'000'000'000;
 
+constexpr std::array<std::string_view, 12> kind_names{
+    "other",  "kernel", "copy",          "fill",     "memory",  "runtime",
+    "driver", "sync",   "communication", "overhead", "counter", "range"};
+constexpr std::array<std::string_view, 9> type_names{
+    "int", "uint", "double", "bool", "string", "json", "handle", "timestamp", "duration"};
+
+template <typename Enum>
+std::optional<Enum> named(std::span<const std::string_view> names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  return found != names.end() ? std::optional(static_cast<Enum>(found - names.begin()))
+                              : std::nullopt;
+}
+
 std::string source_name(const Info& info, const Source& source) {
   if (info.processes.size() < 2) {
     return source.backend;
@@ -39,18 +52,10 @@ std::int64_t base_time(const Info& info) {
   return std::max<std::int64_t>(info.start, 0) / base_time_period * base_time_period;
 }
 
-std::string_view kind_name(Kind kind) {
-  static constexpr std::array<std::string_view, 12> names{
-      "other",  "kernel", "copy",          "fill",     "memory",  "runtime",
-      "driver", "sync",   "communication", "overhead", "counter", "range"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view type_name(Type type) {
-  static constexpr std::array<std::string_view, 9> names{
-      "int", "uint", "double", "bool", "string", "json", "handle", "timestamp", "duration"};
-  return names.at(static_cast<std::size_t>(type));
-}
+std::string_view kind_name(Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+std::string_view type_name(Type type) { return type_names.at(static_cast<std::size_t>(type)); }
+std::optional<Kind> kind_named(std::string_view name) { return named<Kind>(kind_names, name); }
+std::optional<Type> type_named(std::string_view name) { return named<Type>(type_names, name); }
 
 std::string owner(const Process& process) {
   return process.rank ? "rank " + std::to_string(*process.rank)

@@ -26,7 +26,9 @@ struct Process {
   std::string host;
   std::optional<std::int64_t> rank;  // Only if a launcher gave one.
   std::optional<std::int64_t> world_size;
-  std::string path;  // The file it was read from.
+  std::string path;  // The first file it was read from.
+  // If it was traced in several cycles, when each began but the first. Unix ns, in order.
+  std::vector<std::int64_t> later_cycles;
 };
 
 using CountByReason = std::map<std::string, std::uint64_t>;
@@ -64,6 +66,7 @@ struct Lane {
   std::int64_t tid = 0;
   std::string name;
   std::int64_t sort_index = 0;
+  std::optional<std::int64_t> thread;  // For an extra lane of a thread, that thread's tid.
 };
 
 // Something that users should be told, such as a backend's warning.
@@ -100,6 +103,7 @@ struct Info {
   // Unix ns. A capture's window, or from an imported trace's first event to its last.
   std::int64_t start = 0;
   std::int64_t end = 0;
+  std::vector<std::string> files;
   std::vector<Process> processes;
   std::vector<Source> sources;
   std::vector<Device> devices;
@@ -112,6 +116,7 @@ struct Info {
   // No event has a higher one. Merging moves the ids of later inputs past them.
   std::uint64_t max_correlation = 0;
   std::uint64_t max_external_id = 0;  // Covers range_id too.
+  std::uint64_t max_number = 0;       // Of the linker's.
 };
 
 // What exported times count from: the start, rounded down as Kineto does, so that ranks agree.
@@ -120,6 +125,8 @@ std::int64_t base_time(const Info& info);
 // As exports spell them: "kernel", "copy"; "int", "duration".
 std::string_view kind_name(Kind kind);
 std::string_view type_name(Type type);
+std::optional<Kind> kind_named(std::string_view name);
+std::optional<Type> type_named(std::string_view name);
 
 // Tells a process from the others of its trace: "rank 1" or "pid 4711".
 std::string owner(const Process& process);

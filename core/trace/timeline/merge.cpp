@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -18,7 +18,10 @@ struct Part {
   std::uint32_t first_source = 0;
   std::uint64_t correlation_offset = 0;
   std::uint64_t external_offset = 0;
+  std::uint64_t number_offset = 0;
+  std::vector<std::uint32_t> processes;  // Their new indices.
   std::unordered_map<std::int64_t, std::int64_t> pids;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> tids;  // Only those that change.
   std::vector<Symbol> symbols;  // By its own ids, if it has a table of its own.
 
   [[nodiscard]] std::int64_t pid(std::int64_t own) const {
@@ -40,7 +43,8 @@ public:
     for (std::unique_ptr<Timeline>& input : inputs) {
       parts_.push_back({std::move(input)});
     }
-    number_pids();
+    number_processes();
+    number_devices();
     for (Part& part : parts_) {
       add_info(part);
     }
@@ -52,6 +56,12 @@ public:
   }
 
   void rewind() override { go_to(0); }
+
+  void narrow(std::int64_t from, std::int64_t to) override {
+    for (Part& part : parts_) {
+      part.timeline->narrow(from, to);
+    }
+  }
 
   bool next(Batch& batch) override {
     for (; current_ < parts_.size(); go_to(current_ + 1)) {
@@ -80,37 +90,99 @@ private:
     }
   }
 
-  // Processes have the first pick. Devices that lose theirs get the lowest free number.
-  void number_pids() {
-    NumberSpace pids(0);
-    std::int64_t spare_process = first_spare_task_id;
+  // Inputs that name the same process, one after the other in time, are cycles of that process.
+  void number_processes() {
+    struct Cycles {
+      std::uint32_t process;
+      std::map<std::int64_t, std::int64_t> ends;  // By start.
+    };
+    std::map<std::tuple<std::string, std::int64_t, std::string, std::optional<std::int64_t>>,
+             Cycles>
+        known;
+    std::int64_t spare_pid = first_spare_task_id;
     for (Part& part : parts_) {
-      for (const Process& process : part.timeline->info().processes) {
-        std::int64_t pid = process.pid;
-        while (!pids.claim(pid)) {
-          pid = spare_process++;
+      const Info& own = part.timeline->info();
+      for (const Process& process : own.processes) {
+        auto index = static_cast<std::uint32_t>(info_.processes.size());
+        Cycles& cycles =
+            known
+                .try_emplace({process.host, process.host_pid, process.program, process.rank},
+                             Cycles{index})
+                .first->second;
+        const auto later = cycles.ends.upper_bound(own.end);
+        if (process.host_pid < first_spare_task_id &&
+            (later == cycles.ends.begin() || std::prev(later)->second < own.start)) {
+          cycles.ends.emplace(own.start, own.end);
+          index = cycles.process;
         }
-        part.pids[process.pid] = pid;
+        if (index == info_.processes.size()) {
+          for (info_.processes.push_back(process); !pids_.claim(info_.processes.back().pid);) {
+            info_.processes.back().pid = spare_pid++;
+          }
+        } else {
+          std::ranges::copy(process.later_cycles,
+                            std::back_inserter(info_.processes[index].later_cycles));
+        }
+        part.processes.push_back(index);
+        part.pids[process.pid] = info_.processes[index].pid;
       }
     }
-    for (Part& part : parts_) {
-      const auto add = [&](std::int64_t pid) {
-        if (!part.pids.contains(pid)) {
-          part.pids[pid] = pids.claim_or_spare(pid);
+    for (const auto& [identity, cycles] : known) {
+      std::vector<std::int64_t>& starts = info_.processes[cycles.process].later_cycles;
+      for (const auto& [start, end] : cycles.ends) {
+        if (start != cycles.ends.begin()->first) {
+          starts.push_back(start);
         }
-      };
-      for (const Device& device : part.timeline->info().devices) {
-        add(device.id);
       }
-      for (const Lane& lane : part.timeline->info().lanes) {
-        add(lane.pid);
+      std::ranges::sort(starts);
+    }
+  }
+
+  // Processes had the first pick. Devices that lose theirs get the lowest free number.
+  void number_devices() {
+    std::map<std::tuple<std::uint32_t, std::string, std::int64_t, int>, std::int64_t> known;
+    for (Part& part : parts_) {
+      const Info& own = part.timeline->info();
+      std::map<std::pair<std::uint32_t, std::int64_t>, int> uses;  // An import may repeat an index.
+      for (const Device& device : own.devices) {
+        const Source& source = own.sources[device.source];
+        const auto [id, is_new] =
+            known.try_emplace({part.processes[source.process], source.backend, device.index,
+                               ++uses[{device.source, device.index}]});
+        if (is_new) {
+          id->second = part.pids.contains(device.id) ? part.pids[device.id]
+                                                     : pids_.claim_or_spare(device.id);
+        }
+        part.pids.emplace(device.id, id->second);
       }
+      for (const Lane& lane : own.lanes) {
+        if (!part.pids.contains(lane.pid)) {
+          part.pids[lane.pid] = pids_.claim_or_spare(lane.pid);
+        }
+      }
+    }
+  }
+
+  // Cycles share their rows, but each numbers the extra lanes of threads for itself.
+  void add_lane(Part& part, Lane lane) {
+    const std::pair own(lane.pid, lane.tid);
+    for (lane.pid = part.pid(lane.pid);; ++lane.tid) {
+      const auto [known, is_new] = lanes_.try_emplace({lane.pid, lane.tid}, lane.thread);
+      if (is_new) {
+        info_.lanes.push_back(lane);
+      }
+      if (is_new || (known->second == lane.thread && lane.tid == own.second)) {
+        break;
+      }
+    }
+    if (lane.tid != own.second) {
+      part.tids[own] = lane.tid;
     }
   }
 
   void add_info(Part& part) {
     const Info& own = part.timeline->info();
-    const bool first = info_.processes.empty();
+    const bool first = info_.sources.empty();
     info_.start = first ? own.start : std::min(info_.start, own.start);
     info_.end = first ? own.end : std::max(info_.end, own.end);
     part.first_source = static_cast<std::uint32_t>(info_.sources.size());
@@ -119,19 +191,24 @@ private:
     info_.max_correlation += own.max_correlation;
     info_.max_external_id += own.max_external_id;
 
-    const auto first_process = static_cast<std::uint32_t>(info_.processes.size());
-    for (const Process& process : own.processes) {
-      info_.processes.emplace_back(process).pid = part.pid(process.pid);
-    }
+    part.number_offset = std::exchange(info_.max_number, info_.max_number + own.max_number);
+
+    info_.files.insert(info_.files.end(), own.files.begin(), own.files.end());
     for (const Source& source : own.sources) {
-      info_.sources.emplace_back(source).process += first_process;
+      info_.sources.emplace_back(source).process = part.processes[source.process];
     }
-    for (const Device& device : own.devices) {
-      info_.devices.emplace_back(device).id = part.pid(device.id);
-      info_.devices.back().source += part.first_source;
+    for (Device device : own.devices) {
+      device.id = part.pid(device.id);
+      device.source += part.first_source;
+      const auto [known, is_new] = devices_.try_emplace(device.id, info_.devices.size());
+      if (is_new) {
+        info_.devices.push_back(device);
+      } else if (info_.devices[known->second].label.empty()) {
+        info_.devices[known->second].label = device.label;
+      }
     }
     for (const Lane& lane : own.lanes) {
-      info_.lanes.emplace_back(lane).pid = part.pid(lane.pid);
+      add_lane(part, lane);
     }
     for (const Notice& notice : own.notices) {
       info_.notices.emplace_back(notice).source += part.first_source;
@@ -161,6 +238,9 @@ private:
     event.source += part.first_source;
     const std::int64_t own_pid = event.pid;
     event.pid = part.pid(own_pid);
+    if (const auto moved = part.tids.find({own_pid, event.tid}); moved != part.tids.end()) {
+      event.tid = moved->second;
+    }
     if (event.on_device()) {
       const std::int64_t device = event.device == own_pid ? event.pid : part.pid(event.device);
       if (device != event.device && event.vendor_device < 0) {
@@ -180,6 +260,10 @@ private:
     move_id(event.correlation, part.correlation_offset);
     move_id(event.range_id, part.external_offset);
     move_id(event.external_id, part.external_offset);
+    move_id(event.linked_range, part.external_offset);
+    for (std::uint64_t* number : {&event.launch, &event.range, &event.op, &event.parent}) {
+      move_id(*number, part.number_offset);
+    }
   }
 
   void adopt_symbols(Part& part, Event& event) {
@@ -204,6 +288,10 @@ private:
   std::vector<Part> parts_;
   std::size_t current_ = 0;
   Info info_;
+  NumberSpace pids_{0};
+  std::map<std::int64_t, std::size_t> devices_;  // From ids to indices.
+  std::map<std::pair<std::int64_t, std::int64_t>, std::optional<std::int64_t>>
+      lanes_;  // To threads.
   std::map<std::string, std::string> metadata_;
   Symbols no_symbols_;
 };

@@ -9,7 +9,7 @@
 namespace tracebay::timeline {
 
 // Renumbers pids, devices, correlations and external ids so that none collide. Events come input
-// by input. A single input is returned as it is.
+// by input. The cycles of one process become one process. A single input is returned as it is.
 std::unique_ptr<Timeline> merged(std::vector<std::unique_ptr<Timeline>> inputs);
 
 }  // namespace tracebay::timeline

@@ -66,15 +66,13 @@ private:
 };
 
 struct FlowEnd {
-  std::uint64_t correlation;
-  std::int64_t launched;  // Tells the launches of a reused id apart.
+  std::uint64_t launch;
   std::uint64_t position;
   Flow flow;
   std::uint16_t arrow;
 
   bool operator<(const FlowEnd& other) const {
-    return std::tie(correlation, launched, flow, arrow) <
-           std::tie(other.correlation, other.launched, other.flow, other.arrow);
+    return std::tie(launch, flow, arrow) < std::tie(other.launch, other.flow, other.arrow);
   }
 };
 
@@ -96,6 +94,7 @@ public:
     if (!selection.steps.empty()) {
       find_steps(selection.steps);
     }
+    input_.narrow(from_, to_);
     survey();
   }
 
@@ -176,17 +175,25 @@ private:
     Sorter<FlowEnd> ends;
     std::uint64_t position = 0;
     std::int64_t last_end = no_time;
+    bool has_work = false;
     for_each_event(input_, [&](const Event& event) {
       if (keeps(event)) {
         if (event.flow != Flow::none) {
-          const std::int64_t launched = event.flow == Flow::start ? event.start : event.launched;
-          ends.push({event.correlation, launched, position, event.flow, event.arrow});
+          ends.push({event.launch, position, event.flow, event.arrow});
         }
+        has_work |= event.on_device();
         last_end = std::max(last_end, event.end);
         ++position;
       }
     });
     mend_flows(ends);
+    if (!info_.sources.empty() && (position == 0 || (!has_work && has_device_rows()))) {
+      const double seconds = static_cast<double>(info_.end - info_.start) / 1e9;
+      info_.notices.push_back(
+          {0,
+           concat("the part that was asked for ", position == 0 ? "is empty" : "has no device work",
+                  "; the whole trace runs from 0 to ", std::to_string(seconds), " seconds")});
+    }
     if (!all_steps_.empty()) {
       info_.start = std::max(info_.start, all_steps_.first());
       info_.end = std::max(all_steps_.last(), last_end);
@@ -195,27 +202,27 @@ private:
     info_.start = std::clamp(from_, info_.start, info_.end);
   }
 
+  [[nodiscard]] bool has_device_rows() const {
+    return std::ranges::any_of(info_.lanes, [&](const Lane& lane) {
+      return std::ranges::count(info_.devices, lane.pid, &Device::id) != 0;
+    });
+  }
+
   void mend_flows(Sorter<FlowEnd>& ends) {
-    const auto change = [&](const FlowEnd& end, std::uint64_t arrow, bool removed) {
-      // An imported launch's arrows all have the number 0, and keep it.
-      arrow = std::min<std::uint64_t>(arrow, end.arrow);
+    const auto change = [&](const FlowEnd& end, std::uint16_t arrow, bool removed) {
       if (removed || arrow != end.arrow) {
-        changes_.push({end.position, static_cast<std::uint16_t>(arrow), removed});
+        changes_.push({end.position, arrow, removed});
       }
     };
     for (ends.rewind(); ends.peek() != nullptr;) {
       const FlowEnd first = *ends.peek();
-      ends.pop();
-      std::uint64_t count = 0;
-      for (; first.flow == Flow::start && ends.peek() != nullptr; ends.pop()) {
-        const FlowEnd& end = *ends.peek();
-        if (end.flow != Flow::end || end.correlation != first.correlation ||
-            end.launched != first.launched) {
-          break;
-        }
-        change(end, count++, false);
+      int count = 0;
+      for (ends.pop(); first.flow == Flow::start && ends.peek() != nullptr &&
+                       ends.peek()->launch == first.launch;
+           ends.pop()) {
+        change(*ends.peek(), static_cast<std::uint16_t>(count++), false);
       }
-      change(first, std::max<std::uint64_t>(count, 1) - 1, count == 0);
+      change(first, static_cast<std::uint16_t>(std::max(count, 1) - 1), count == 0);
     }
   }
 
@@ -256,6 +263,10 @@ Selection parse_selection(std::optional<double> from, std::optional<double> to,
     throw misuse();
   }
   return selection;
+}
+
+std::span<const Notice> added_notices(const Timeline& part, const Timeline& input) {
+  return std::span(part.info().notices).subspan(input.info().notices.size());
 }
 
 std::optional<std::uint64_t> step_number(const Event& event) {

@@ -30,10 +30,14 @@ struct Selection {
 Selection parse_selection(std::optional<double> from, std::optional<double> to,
                           const std::optional<std::string>& steps);
 
+// What a selection has added to its input's notices.
+std::span<const Notice> added_notices(const Timeline& part, const Timeline& input);
+
 // The N of a range "ProfilerStep#N" on a thread.
 std::optional<std::uint64_t> step_number(const Event& event);
 
-// Removes the flows that lose an end. Throws if none of the steps exists.
+// Removes the flows that lose an end, and adds a notice if little is left. Throws if none of the
+// steps exists. The input is of no other use afterwards.
 std::unique_ptr<Timeline> selected(Timeline& input, const Selection& selection);
 
 }  // namespace tracebay::timeline

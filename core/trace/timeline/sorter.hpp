@@ -203,4 +203,18 @@ private:
   const Item* limit_ = nullptr;
 };
 
+// For items in order of `ordinal`: skips those of earlier ordinals, and pops the next one if it has
+// this. The copy outlives the sorter's buffer.
+template <typename Item>
+bool take(Sorter<Item>& sorter, std::uint64_t ordinal, Item& item) {
+  for (; sorter.peek() != nullptr && sorter.peek()->ordinal <= ordinal; sorter.pop()) {
+    if (sorter.peek()->ordinal == ordinal) {
+      item = *sorter.peek();
+      sorter.pop();
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace tracebay::timeline

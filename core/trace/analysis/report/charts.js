@@ -62,12 +62,20 @@ function chart({ slots, height, label, describe }, ...shapes) {
   return svg("svg", { ...attributes, ...geometry, ...tooltipEvents(slots, describe) }, shapes);
 }
 
+function tickStep(length, wanted) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(1, length / wanted)));
+  return power * [1, 2, 5, 10].find((factor) => length / (power * factor) <= wanted);
+}
+
 // Round values from 0 up to `end`.
 function ticks(end, wanted) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(1, end / wanted)));
-  const step = power * [1, 2, 5, 10].find((factor) => end / (power * factor) <= wanted);
+  const step = tickStep(end, wanted);
   return Array.from({ length: Math.floor(end / step) + 1 }, (_, index) => index * step);
 }
+
+// In the seconds that --from takes, with enough digits to tell moments `step` ns apart.
+const moment = (ns, step) =>
+  `${(ns / 1e9).toFixed(Math.max(0, 9 - Math.floor(Math.log10(step))))} s`;
 
 const tickText = (ns) => show.time(ns).replace(/\.0+ |(\.\d)0 /, "$1 ");
 
@@ -79,7 +87,7 @@ function axis(direction, marks) {
 }
 
 // `shares` holds, for each bin in turn, the percentage of each of WORK.
-function utilisationChart(shares, binNs, height, label) {
+function utilisationChart(shares, firstNs, binNs, height, label) {
   const bins = Array.from({ length: shares.length / WORK.length }, (_, bin) =>
     shares.slice(bin * WORK.length, (bin + 1) * WORK.length));
   // Outside its span a device is not idle, but blank, as in the figures.
@@ -88,7 +96,7 @@ function utilisationChart(shares, binNs, height, label) {
   const last = busy.findLastIndex(Boolean);
   for (let bin = Math.max(first, 0); bin <= last; bin += 1) bins[bin].push(100 - busy[bin]);
   const describe = (bin) => bin >= first && bin <= last && {
-    title: `${show.time(bin * binNs)} to ${show.time((bin + 1) * binNs)}`,
+    title: [bin, bin + 1].map((edge) => moment(firstNs + edge * binNs, binNs)).join(" to "),
     texts: bins[bin].map((share) => `${share}%`),
   };
   return chart({ slots: bins.length, height, label, describe }, stackedPaths(bins, 100, 0));

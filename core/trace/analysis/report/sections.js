@@ -60,7 +60,7 @@ function warningsSection() {
 }
 
 function utilisationSection() {
-  const { bin_ns: binNs, shares } = data.report.utilisation;
+  const { first_ns: firstNs, bin_ns: binNs, shares } = data.report.utilisation;
   if (shares.length === 0) return null;
   const height = shares.length > 16 ? 22 : shares.length > 2 ? 40 : 72;
   const strips = shares.map((values, index) => {
@@ -69,13 +69,18 @@ function utilisationSection() {
     return [
       html("div", { class: "label", title: `${label} ${device.name}` },
         html("div", {}, label), height > 30 && html("div", { class: "muted" }, device.name)),
-      utilisationChart(values, binNs, height, `Utilisation of ${label}`),
+      utilisationChart(values, firstNs, binNs, height, `Utilisation of ${label}`),
       html("div", { class: "busy" }, show.percent(busyTime(device), device.span_ns)),
     ];
   });
-  const end = (binNs * shares[0].length) / WORK.length;
-  const times = axis("across", ticks(end, 10).map((ns) => [ns / end, tickText(ns)]));
-  const about = `What each device did in each ${show.time(binNs)}, and how busy it was in all.`;
+  const length = (binNs * shares[0].length) / WORK.length;
+  const step = tickStep(length, 8);
+  const first = Math.ceil(firstNs / step) * step;
+  const marks = Array.from({ length: Math.floor((firstNs + length - first) / step) + 1 },
+    (_, index) => first + index * step);
+  const times = axis("across", marks.map((ns) => [(ns - firstNs) / length, moment(ns, step)]));
+  const about = `What each device did in each ${show.time(binNs)}, and how busy it was in all. ` +
+    "Times count from the start of the trace, as --from and --to do.";
   return section({ id: "utilisation", title: "Utilisation", about, tools: legend() },
     html("div", { class: "strips" }, strips, html("span"), times),
     omitted(data.totals.devices.count - shares.length, "devices"));
@@ -148,9 +153,9 @@ function devicesSection() {
 const filterBox = () => html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter" });
 
 function activitySection(group, title) {
-  // Steps and ranges have their own sections.
+  // Steps, ranges and operators have their own sections.
   const rows = data.activities.filter((row) =>
-    row.group === group && row.category !== "user_annotation");
+    row.group === group && !["user_annotation", "cpu_op"].includes(row.category));
   if (rows.length === 0) return null;
   const whole = data.report.group_total_ns[group];
   const share = (row) => html("div", { class: "share" },
@@ -171,7 +176,7 @@ function activitySection(group, title) {
     omitted(data.report.omitted[group], "names"));
 }
 
-function rangesSection() {
+function ownersSection(id, title, noun, sortedBy) {
   const columns = [
     nameColumn("Name"),
     countColumn("Count", "count"),
@@ -181,10 +186,10 @@ function rangesSection() {
     timeColumn("Self device time", "self_device_ns"),
   ];
   const filter = filterBox();
-  const about = "The device work that each range launched. Self leaves out the ranges inside it.";
-  return data.ranges.length > 0 && section({ id: "ranges", title: "Ranges", about, tools: filter },
-    sortableTable(columns, data.ranges, { sortedBy: "Device time", filter }),
-    omitted(data.report.omitted.ranges, "ranges"));
+  const about = `The device work that each ${noun} launched. Self leaves out the ${id} inside it.`;
+  return data[id].length > 0 && section({ id, title, about, tools: filter },
+    sortableTable(columns, data[id], { sortedBy, filter }),
+    omitted(data.report.omitted[id], id));
 }
 
 function copyMatrix(copies) {
@@ -252,7 +257,8 @@ const sections = [
   ...data.tables.map(pluginSection),
   devicesSection(),
   copiesSection(),
-  rangesSection(),
+  ownersSection("ranges", "Ranges", "range", "Device time"),
+  ownersSection("operators", "Operators", "operator", "Self device time"),
   activitySection("api", "API calls"),
   activitySection("other", "Other activity"),
   ].filter(Boolean);

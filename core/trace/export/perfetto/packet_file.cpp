@@ -4,8 +4,6 @@
 
 #include <new>
 
-#include "core/trace/export/perfetto/schema.hpp"
-
 namespace tracebay::exporting::perfetto {
 namespace {
 
@@ -15,22 +13,19 @@ constexpr int compression_level = 6;
 
 }  // namespace
 
-void PacketFile::add(std::string_view packet) {
-  if (block_.size() + packet.size() > block_size) {
-    flush();
-  }
-  Message<Trace>(block_).add_bytes(Trace::packet, packet.data(), packet.size());
+void PacketFile::make_room(std::size_t size) {
+  flush();
+  block_.resize(std::max(size, block_size));
 }
 
 void PacketFile::flush() {
-  if (block_.empty()) {
+  if (size_ == 0) {
     return;
   }
-  uLongf size = compressBound(block_.size());
+  uLongf size = compressBound(size_);
   compressed_.resize(size);
   if (compress2(reinterpret_cast<Bytef*>(compressed_.data()), &size,
-                reinterpret_cast<const Bytef*>(block_.data()), block_.size(),
-                compression_level) != Z_OK) {
+                reinterpret_cast<const Bytef*>(block_.data()), size_, compression_level) != Z_OK) {
     throw std::bad_alloc();
   }
   std::string wrapped;
@@ -40,7 +35,7 @@ void PacketFile::flush() {
         .add_bytes(Packet::compressed_packets, compressed_.data(), size);
   }
   file_.write(wrapped);
-  block_.clear();
+  size_ = 0;
 }
 
 }  // namespace tracebay::exporting::perfetto

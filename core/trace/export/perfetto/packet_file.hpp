@@ -1,10 +1,11 @@
-// A Perfetto trace file: packets, deflated in blocks.
+// A Perfetto trace file: the packets of one sequence, deflated in blocks.
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "core/trace/export/output_file.hpp"
+#include "core/trace/export/perfetto/schema.hpp"
+#include "core/trace/export/perfetto/wire.hpp"
 
 namespace tracebay::exporting::perfetto {
 
@@ -12,12 +13,31 @@ class PacketFile {
 public:
   explicit PacketFile(OutputFile& file) : file_(file) {}
 
-  void add(std::string_view packet);
+  // `fill` writes at most `most` bytes of fields, as in wire.hpp.
+  template <typename Fill>
+  void add(std::size_t most, Fill fill) {
+    if (size_ + most + 2 * field_room > block_.size()) [[unlikely]] {
+      make_room(most + 2 * field_room);
+    }
+    const char* const end = put_message(&block_[size_], Trace::packet, [&](char* out) {
+      return fill(put_number(out, Packet::sequence_id, 1));
+    });
+    size_ = static_cast<std::size_t>(end - block_.data());
+  }
+
+  // The same, from fields that are encoded already.
+  void add(std::string_view fields) {
+    add(fields.size(), [&](char* out) { return std::ranges::copy(fields, out).out; });
+  }
+
   void flush();
 
 private:
+  void make_room(std::size_t size);
+
   OutputFile& file_;
   std::string block_;
+  std::size_t size_ = 0;
   std::string compressed_;
 };
 

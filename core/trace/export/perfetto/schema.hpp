@@ -23,7 +23,6 @@ enum class Packet : std::uint32_t {
   track_descriptor = 60,
 };
 inline constexpr std::uint32_t state_cleared = 1;
-inline constexpr std::uint32_t needs_state = 2;
 
 enum class Defaults : std::uint32_t { timestamp_clock_id = 58 };
 
@@ -63,7 +62,8 @@ enum class TrackEvent : std::uint32_t {
   type = 9,
   name_id = 10,
   track_uuid = 11,
-  counter_value = 30,
+  categories = 22,
+  name = 23,
   double_counter_value = 44,
   flow_ids = 47,
   terminating_flow_ids = 48,
@@ -76,7 +76,9 @@ enum class Annotation : std::uint32_t {
   unsigned_integer = 3,
   integer = 4,
   real = 5,
+  string = 6,
   pointer = 7,
+  name = 10,
   string_id = 17,
 };
 

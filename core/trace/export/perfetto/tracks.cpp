@@ -29,23 +29,26 @@ void describe_process(Message<Track>& track, const timeline::Info& info,
 
 }  // namespace
 
-Tracks::Tracks(const timeline::Info& info, Sequence& sequence) : info_(info), sequence_(sequence) {
+Tracks::Tracks(const timeline::Info& info, PacketFile& file) : info_(info), file_(file) {
   for (const timeline::Lane& lane : info.lanes) {
     named_rows_.emplace(RowKey{lane.pid, lane.tid}, &lane);
   }
 }
 
 template <typename Describe>
-std::uint64_t Tracks::add(Describe describe) {
-  std::string descriptor;
-  Message<Track> track(descriptor);
-  track.add_uint64(Track::uuid, ++last_uuid_);
-  describe(track);
-  sequence_.add_track(descriptor);
+std::uint32_t Tracks::add(Describe describe) {
+  std::string fields;
+  {
+    Message<Packet> packet(fields);
+    Message<Track> track(packet, Packet::track_descriptor);
+    track.add_uint64(Track::uuid, ++last_uuid_);
+    describe(track);
+  }
+  file_.add(fields);
   return last_uuid_;
 }
 
-std::uint64_t Tracks::add_top_level(std::string_view name) {
+std::uint32_t Tracks::add_top_level(std::string_view name) {
   return add([&](Message<Track>& track) {
     track.add_string(Track::name, name.data(), name.size());
     track.add_enum(Track::child_ordering, explicit_order);
@@ -73,48 +76,57 @@ const Tracks::Group& Tracks::group(std::int64_t pid) {
   return found;
 }
 
-std::uint64_t Tracks::add_lane(const Event& event, bool extra) {
-  const Group& parent = group(event.pid);
-  const auto named = named_rows_.find({event.pid, event.tid});
-  const timeline::Lane row =
-      named != named_rows_.end() ? *named->second : timeline::Lane{.sort_index = event.tid};
+std::uint32_t Tracks::add_lane(const Row& row, bool extra) {
+  const std::int64_t pid = row.key.first;
+  const std::int64_t tid = row.key.second;
+  const Group& parent = group(pid);
+  const auto named = named_rows_.find(row.key);
+  const timeline::Lane lane =
+      named != named_rows_.end() ? *named->second : timeline::Lane{.sort_index = tid};
   return add([&](Message<Track>& track) {
-    if (parent.is_process && !extra && event.thread == event.tid && is_task_id(event.tid)) {
+    if (parent.is_process && !extra && row.is_thread && is_task_id(tid)) {
       Message<ThreadTrack> thread(track, Track::thread);
-      thread.add_int32(ThreadTrack::pid, static_cast<std::int32_t>(event.pid));
-      thread.add_int32(ThreadTrack::tid, static_cast<std::int32_t>(event.tid));
-      if (!row.name.empty()) {
-        thread.add_string(ThreadTrack::name, row.name);
+      thread.add_int32(ThreadTrack::pid, static_cast<std::int32_t>(pid));
+      thread.add_int32(ThreadTrack::tid, static_cast<std::int32_t>(tid));
+      if (!lane.name.empty()) {
+        thread.add_string(ThreadTrack::name, lane.name);
       }
       return;
     }
-    const std::string unnamed =
-        (event.on_device() ? "Row " : "Thread ") + std::to_string(event.tid);
+    const std::string unnamed = (row.on_device ? "Row " : "Thread ") + std::to_string(tid);
     track.add_uint64(Track::parent_uuid, parent.uuid);
-    track.add_string(Track::name, row.name.empty() ? unnamed : row.name);
-    track.add_int32(Track::sibling_order_rank, order_rank(row.sort_index));
+    track.add_string(Track::name, lane.name.empty() ? unnamed : lane.name);
+    track.add_int32(Track::sibling_order_rank, order_rank(lane.sort_index));
     track.add_enum(Track::sibling_merge_behavior, never_merge);
   });
 }
 
-std::uint64_t Tracks::place(const Event& event) {
-  Row& row = rows_[{event.pid, event.tid}];
-  const std::optional<std::uint32_t> lane = row.lanes.place(event.start, event.end);
+std::uint32_t Tracks::row_of(const Event& event) {
+  const auto [known, is_new] = row_numbers_.try_emplace({event.pid, event.tid}, rows_.size());
+  if (is_new) {
+    rows_.push_back({known->first, event.on_device(), event.thread == event.tid});
+  }
+  return known->second;
+}
+
+std::uint32_t Tracks::place(std::uint32_t number, std::int64_t start, std::int64_t end) {
+  Row& row = rows_[number];
+  const std::optional<std::uint32_t> lane = row.lanes.place(start, end);
   if (!lane) {
-    return add_lane(event, true);
+    return add_lane(row, true);
   }
   if (*lane == row.uuids.size()) {
-    row.uuids.push_back(add_lane(event, *lane != 0));
+    row.uuids.push_back(add_lane(row, *lane != 0));
   }
   return row.uuids[*lane];
 }
 
-std::uint64_t Tracks::counter(const Event& event, std::string_view series) {
+std::uint32_t Tracks::counter(const Event& event, std::string_view series) {
   // The name that Perfetto gives the same series of a JSON trace.
   const std::string name = std::string(event.name.text()) + " " + std::string(series);
-  std::uint64_t& uuid = counters_[{event.pid, name}];
+  std::uint32_t& uuid = counters_[{event.pid, name}];
   if (uuid == 0) {
-    const std::uint64_t parent = group(event.pid).uuid;
+    const std::uint32_t parent = group(event.pid).uuid;
     uuid = add([&](Message<Track>& track) {
       track.add_uint64(Track::parent_uuid, parent);
       track.add_string(Track::name, name);

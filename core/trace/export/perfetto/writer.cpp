@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "core/support/text.hpp"
-#include "core/trace/export/perfetto/flows.hpp"
-#include "core/trace/export/perfetto/sequence.hpp"
+#include "core/trace/export/perfetto/event_encoder.hpp"
 #include "core/trace/export/perfetto/tracks.hpp"
 #include "core/trace/export/trace_properties.hpp"
+#include "core/trace/timeline/byte_sorter.hpp"
 #include "core/trace/timeline/time_order.hpp"
 
 namespace tracebay::exporting {
@@ -21,173 +21,157 @@ using timeline::Event;
 using timeline::Symbol;
 using timeline::Type;
 
-constexpr double ns_per_microsecond = 1000;
+constexpr std::uint32_t step_clock = first_private_clock;
+constexpr std::uint64_t events_between_reports = 1U << 16;
 
+std::optional<double> series_value(const Arg& arg) {
+  constexpr double ns_per_microsecond = 1000;
+  switch (arg.is_member ? Type::text : arg.type) {
+    case Type::integer:
+      return static_cast<double>(arg.value.i);
+    case Type::unsigned_integer:
+      return static_cast<double>(arg.value.u);
+    case Type::real:
+      return arg.value.d;
+    case Type::duration:
+      return static_cast<double>(arg.value.i) / ns_per_microsecond;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Events are encoded as they come, since their bytes are far cheaper to sort than they are.
 class Writer {
 public:
-  Writer(timeline::Timeline& input, PacketFile& file)
-      : info_(input.info()), sequence_(file), tracks_(info_, sequence_), flows_(input) {}
+  Writer(const timeline::Info& info, PacketFile& file)
+      : info_(info), file_(file), encoder_(file), tracks_(info, file) {
+    std::string fields;
+    {
+      Message<Packet> packet(fields);
+      packet.add_uint32(Packet::sequence_flags, state_cleared);
+      Message<Defaults>(packet, Packet::defaults)
+          .add_uint32(Defaults::timestamp_clock_id, step_clock);
+    }
+    file_.add(fields);
+  }
 
-  // Events must come in time order.
   void add(const Event& event) {
-    begin_trace(std::min(info_.start, event.start));
-    close_slices(event.start);
-    if (event.shape == timeline::Shape::counter) {
-      add_counters(event);
-    } else {
-      add_activity(event);
+    if (event.shape != timeline::Shape::counter) {
+      const EventType type =
+          event.shape == timeline::Shape::slice ? EventType::begin : EventType::instant;
+      push({timeline::TimeOrder(event), tracks_.row_of(event), type}, EventEncoder::room_for(event),
+           [&](char* out) { return encoder_.put(out, event); });
+      return;
+    }
+    for (const Arg& arg : event.args) {
+      if (const std::optional<double> value = series_value(arg)) {
+        push({timeline::TimeOrder(event), tracks_.counter(event, arg.key.text()),
+              EventType::counter},
+             field_room,
+             [&](char* out) { return put_fixed64(out, TrackEvent::double_counter_value, *value); });
+      }
     }
   }
 
-  void finish() {
-    begin_trace(info_.start);
-    close_slices(std::numeric_limits<std::int64_t>::max());
+  void finish(const timeline::Progress& progress) {
+    events_.finish();
+    events_.rewind();
+    begin_trace(
+        std::min(info_.start, events_.peek() != nullptr ? events_.peek()->key.start : INT64_MAX));
+    for (std::uint64_t done = 1; const auto* event = events_.peek(); events_.pop(), ++done) {
+      const Key& key = event->key;
+      close_slices(key.start);
+      const std::uint32_t track =
+          key.type == EventType::counter ? key.place : tracks_.place(key.place, key.start, key.end);
+      emit(key.start, key.type, track, event->bytes());
+      if (key.type == EventType::begin) {
+        ends_.emplace(key.end, track);
+      }
+      if (done % events_between_reports == 0 && progress) {
+        progress((1 + static_cast<double>(done) / static_cast<double>(count_)) / 2);
+      }
+    }
+    close_slices(INT64_MAX);
   }
 
 private:
-  using SliceEnd = std::pair<std::int64_t, std::uint64_t>;  // Its time and its track.
+  struct Key : timeline::TimeOrder {
+    std::uint32_t place;  // A row, or a counter's track.
+    EventType type;
+  };
+  using SliceEnd = std::pair<std::int64_t, std::uint32_t>;  // Its time and its track.
 
-  template <typename Fill>
-  void emit(std::int64_t time, EventType type, std::uint64_t track, Fill fill) {
-    encoded_.clear();
-    Message<TrackEvent> message(encoded_);
-    message.add_enum(TrackEvent::type, static_cast<std::int32_t>(type));
-    message.add_uint64(TrackEvent::track_uuid, track);
-    fill(message);
-    sequence_.add_event(time + shift_, encoded_);
+  template <typename Write>
+  void push(const Key& key, std::size_t most, Write write) {
+    events_.push(key, most, write);
+    ++count_;
+  }
+
+  // Each time is the step from the one before.
+  void emit(std::int64_t time, EventType type, std::uint32_t track, std::string_view fields) {
+    file_.add(4 * field_room + fields.size(), [&](char* out) {
+      out = put_number(out, Packet::timestamp,
+                       static_cast<std::uint64_t>(time - std::exchange(time_, time)));
+      return put_message(out, Packet::track_event, [&](char* at) {
+        at = put_number(at, TrackEvent::type, static_cast<std::uint64_t>(type));
+        return std::ranges::copy(fields, put_number(at, TrackEvent::track_uuid, track)).out;
+      });
+    });
+  }
+
+  void set_clock(std::int64_t time) {
+    std::string fields;
+    {
+      Message<Packet> packet(fields);
+      Message<ClockSnapshot> snapshot(packet, Packet::clock_snapshot);
+      snapshot.add_uint32(ClockSnapshot::primary_trace_clock, realtime_clock);
+      for (const std::uint32_t id : {realtime_clock, step_clock}) {
+        Message<Clock> clock(snapshot, ClockSnapshot::clocks);
+        clock.add_uint32(Clock::id, id);
+        // Perfetto has no negative times, so all move.
+        clock.add_uint64(Clock::timestamp,
+                         static_cast<std::uint64_t>(std::max<std::int64_t>(time, 0)));
+        clock.add_bool(Clock::is_incremental, id == step_clock);
+      }
+    }
+    file_.add(fields);
+    time_ = time;
   }
 
   // What a JSON trace has at its top level, and the warnings, as instants that cannot be missed.
   void begin_trace(std::int64_t start) {
-    if (std::exchange(begun_, true)) {
-      return;
-    }
-    shift_ = start < 0 ? -start : 0;  // Perfetto has no negative times.
-    const std::uint64_t track = tracks_.add_top_level("Tracebay");
-    emit(start, EventType::instant, track, [&](Message<TrackEvent>& message) {
-      add_names(message, Symbol("metadata"), Symbol("Trace information"));
-      for (const timeline::Property& property : trace_properties(info_)) {
-        annotate(message, Arg::string(Symbol(property.key), property.json));
-      }
+    set_clock(start);
+    const std::uint32_t track = tracks_.add_top_level("Tracebay");
+    const auto announce = [&](const std::string& name, std::span<Arg> args) {
+      const Event event{.category = Symbol("metadata"), .name = Symbol(name), .args = args};
+      std::string fields(EventEncoder::room_for(event), '\0');
+      emit(start, EventType::instant, track, {fields.data(), encoder_.put(fields.data(), event)});
+    };
+    const std::vector<timeline::Property> properties = trace_properties(info_);
+    std::vector<Arg> args(properties.size());
+    std::ranges::transform(properties, args.begin(), [](const timeline::Property& property) {
+      return Arg::string(Symbol(property.key), property.json);
     });
+    announce("Trace information", args);
     for (const std::string& warning : warnings(info_)) {
-      emit(start, EventType::instant, track, [&](Message<TrackEvent>& message) {
-        add_names(message, Symbol("metadata"), Symbol(valid_utf8(warning)));
-      });
+      announce(valid_utf8(warning), {});
     }
   }
 
   void close_slices(std::int64_t until) {
     for (; !ends_.empty() && ends_.top().first <= until; ends_.pop()) {
-      emit(ends_.top().first, EventType::end, ends_.top().second, [](Message<TrackEvent>&) {});
+      emit(ends_.top().first, EventType::end, ends_.top().second, {});
     }
-  }
-
-  void add_activity(const Event& event) {
-    const bool is_slice = event.shape == timeline::Shape::slice;
-    const std::uint64_t track = tracks_.place(event);
-    emit(event.start, is_slice ? EventType::begin : EventType::instant, track,
-         [&](Message<TrackEvent>& message) {
-           add_names(message, event.category, event.name);
-           for (const Arg& arg : event.args) {
-             annotate(message, arg);
-           }
-           visit_core_args(event, [&](const char* key, std::uint64_t value, Type type) {
-             annotate(message, Arg::unsigned_integer(Symbol(key), value, type));
-           });
-           add_flows(message, event);
-         });
-    if (is_slice) {
-      ends_.emplace(event.end, track);
-    }
-  }
-
-  void add_counters(const Event& event) {
-    for (const Arg& arg : event.args) {
-      if (const std::optional<double> value = series_value(arg)) {
-        emit(event.start, EventType::counter, tracks_.counter(event, arg.key.text()),
-             [&](Message<TrackEvent>& message) {
-               message.add_double(TrackEvent::double_counter_value, *value);
-             });
-      }
-    }
-  }
-
-  static std::optional<double> series_value(const Arg& arg) {
-    switch (arg.type) {
-      case Type::integer:
-        return static_cast<double>(arg.value.i);
-      case Type::unsigned_integer:
-        return static_cast<double>(arg.value.u);
-      case Type::real:
-        return arg.value.d;
-      case Type::duration:
-        return static_cast<double>(arg.value.i) / ns_per_microsecond;
-      default:
-        return std::nullopt;
-    }
-  }
-
-  void add_names(Message<TrackEvent>& message, Symbol category, Symbol name) {
-    message.add_uint64(TrackEvent::category_ids, sequence_.intern(Interned::categories, category));
-    message.add_uint64(TrackEvent::name_id, sequence_.intern(Interned::names, name));
-  }
-
-  void add_flows(Message<TrackEvent>& message, const Event& event) {
-    if (event.flow == timeline::Flow::start) {
-      const Flows::Ids ids = flows_.begin(event);
-      for (std::uint64_t index = 0; index < ids.count; ++index) {
-        message.add_fixed64(TrackEvent::flow_ids, ids.first + index);
-      }
-    } else if (event.flow == timeline::Flow::end) {
-      message.add_fixed64(TrackEvent::terminating_flow_ids, flows_.end(event));
-    }
-  }
-
-  void annotate(Message<TrackEvent>& message, const Arg& arg) {
-    annotation_.clear();
-    Message<Annotation> out(annotation_);
-    out.add_uint64(Annotation::name_id, sequence_.intern(Interned::annotation_names, arg.key));
-    switch (arg.type) {
-      case Type::integer:
-        out.add_int64(Annotation::integer, arg.value.i);
-        break;
-      case Type::unsigned_integer:
-        out.add_uint64(Annotation::unsigned_integer, arg.value.u);
-        break;
-      case Type::real:
-        out.add_double(Annotation::real, arg.value.d);
-        break;
-      case Type::boolean:
-        out.add_bool(Annotation::boolean, arg.value.u != 0);
-        break;
-      case Type::text:
-      case Type::json:
-        out.add_uint64(Annotation::string_id,
-                       sequence_.intern(Interned::annotation_strings, Symbol(arg.text())));
-        break;
-      case Type::handle:
-        out.add_uint64(Annotation::pointer, arg.value.u);
-        break;
-      case Type::timestamp:
-        out.add_int64(Annotation::integer, arg.value.i);
-        break;
-      case Type::duration:
-        out.add_double(Annotation::real, static_cast<double>(arg.value.i) / ns_per_microsecond);
-        break;
-    }
-    message.add_message(TrackEvent::annotations, annotation_);
   }
 
   const timeline::Info& info_;
-  Sequence sequence_;
+  PacketFile& file_;
+  EventEncoder encoder_;
   Tracks tracks_;
-  Flows flows_;
-  bool begun_ = false;
-  std::int64_t shift_ = 0;
+  timeline::ByteSorter<Key> events_;
+  std::uint64_t count_ = 0;
+  std::int64_t time_ = 0;
   std::priority_queue<SliceEnd, std::vector<SliceEnd>, std::greater<>> ends_;
-  std::string encoded_;
-  std::string annotation_;
 };
 
 }  // namespace
@@ -196,18 +180,17 @@ private:
 void write_perfetto(timeline::Timeline& input, OutputFile& file,
                     const timeline::Progress& progress) {
   perfetto::PacketFile packets(file);
-  perfetto::Writer writer(input, packets);
-  const std::unique_ptr<timeline::Timeline> ordered = in_time_order(input);
-  ordered->rewind();
-  for (timeline::Batch batch; ordered->next(batch);) {
+  perfetto::Writer writer(input.info(), packets);
+  input.rewind();
+  for (timeline::Batch batch; input.next(batch);) {
     for (const timeline::Event& event : batch.events) {
       writer.add(event);
     }
     if (progress) {
-      progress(batch.progress);
+      progress(batch.progress / 2);
     }
   }
-  writer.finish();
+  writer.finish(progress);
   packets.flush();
 }
 

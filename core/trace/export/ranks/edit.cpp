@@ -59,8 +59,13 @@ void Edit::times(std::int64_t start, std::int64_t end) {
   if (start == event_.start && end == event_.end) {
     return;
   }
-  keep({Symbol("original ts"), timeline::Type::timestamp, false, 0, {.i = event_.start}});
-  keep({Symbol("original dur"), timeline::Type::duration, false, 0, {.i = event_.duration()}});
+  keep({Symbol("original ts"), timeline::Type::timestamp, false, false, 0, {.i = event_.start}});
+  keep({Symbol("original dur"),
+        timeline::Type::duration,
+        false,
+        false,
+        0,
+        {.i = event_.duration()}});
   event_.start = start;
   event_.end = end;
 }
@@ -87,12 +92,6 @@ void Edit::set_aside(std::string_view key) {
   }
 }
 
-bool is_work(const Event& event) {
-  return event.on_device() && event.shape == timeline::Shape::slice &&
-         (event.kind == Kind::kernel || event.kind == Kind::copy || event.kind == Kind::fill ||
-          event.kind == Kind::communication);
-}
-
 std::string_view work_category(Kind kind) {
   switch (kind) {
     case Kind::copy:
@@ -107,7 +106,7 @@ std::string_view work_category(Kind kind) {
 bool is_call(const Event& event) {
   return !event.on_device() && event.shape == timeline::Shape::slice &&
          (event.kind == Kind::runtime || event.kind == Kind::driver || event.kind == Kind::sync ||
-          event.flow == timeline::Flow::start);
+          event.launch != 0);
 }
 
 void hide_false_step(timeline::Batch& batch, Event& event) {

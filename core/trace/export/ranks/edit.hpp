@@ -39,10 +39,7 @@ private:
   timeline::Event& event_;
 };
 
-// A kernel, copy, fill or collective on a device.
-bool is_work(const timeline::Event& event);
-
-// Kineto's category for such work.
+// Kineto's category for work.
 std::string_view work_category(timeline::Kind kind);
 
 // A call into a vendor's API.

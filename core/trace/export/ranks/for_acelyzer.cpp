@@ -59,7 +59,7 @@ private:
       event.pid = 0;
       edit.device(0);
     }
-    if (is_work(event)) {
+    if (event.is_work()) {
       edit.category(work_category(event.kind));
     }
     hide_missing_bandwidth(batch, event);

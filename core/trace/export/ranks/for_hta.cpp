@@ -30,7 +30,7 @@ std::int64_t rounded(std::int64_t time) {
 // The critical path follows these from a device back to the host.
 bool is_known_sync(const Event& event) { return event.category == "cuda_sync"; }
 
-bool is_device_activity(const Event& event) { return is_work(event) || is_known_sync(event); }
+bool is_device_activity(const Event& event) { return event.is_work() || is_known_sync(event); }
 
 std::string_view launch_name(Kind work) {
   switch (work) {
@@ -69,8 +69,11 @@ public:
       ++position;
       if (step_number(event)) {
         steps_.emplace(event.start, Step{position, ++info_.max_correlation});
-      } else if (is_work(event)) {
+      } else if (event.is_work()) {
         streams_[{event.device, event.stream}] = 0;
+      }
+      if (launches_.find(event) != nullptr) {
+        holders_.emplace(event.correlation, event.launch);
       }
     });
     number_streams();
@@ -135,8 +138,11 @@ private:
   void adapt(Batch& batch, Event& event) const {
     Edit edit(batch, event);
     const Launch* launch = launches_.find(event);
-    const bool paired =
-        launch != nullptr && (launch->call == position_ || launch->work == position_);
+    const bool paired = launch != nullptr && (!event.on_device() || launch->position == position_);
+    const auto holder = holders_.find(event.correlation);
+    if (paired && holder->second != event.launch) {
+      edit.correlation(info_.max_correlation + event.launch);
+    }
     const auto step = steps_.find(event.start);
     if (step != steps_.end() && step->second.position == position_) {
       edit.correlation(step->second.correlation);
@@ -146,7 +152,7 @@ private:
       if (is_call(event)) {
         name_call(edit, event, paired ? launch : nullptr);
       }
-      if (!paired && (launch != nullptr || event.on_device())) {
+      if (!paired && (holder != holders_.end() || event.on_device())) {
         edit.correlation(0);
       }
       edit.stream(-1);
@@ -166,7 +172,7 @@ private:
 
   void adapt_activity(Batch& batch, Event& event, bool paired) const {
     Edit edit(batch, event);
-    if (is_work(event)) {
+    if (event.is_work()) {
       edit.category(work_category(event.kind));
       name_work(edit, event);
       if (!paired) {
@@ -183,15 +189,17 @@ private:
 
   static void name_call(Edit& edit, const Event& call, const Launch* launch) {
     edit.category(call.kind == Kind::driver ? "cuda_driver" : "cuda_runtime");
-    if (launch != nullptr && launch->work_kind != Kind::sync) {
-      edit.name(launch_name(launch->work_kind));
+    if (launch != nullptr && launch->kind != Kind::sync) {
+      edit.name(launch_name(launch->kind));
     } else if (call.kind == Kind::sync && !call.name.text().starts_with("cuda")) {
       edit.name("cudaDeviceSynchronize");
     }
   }
 
   Launches launches_;
-  std::map<std::int64_t, Step> steps_;                                     // By start.
+  std::unordered_map<std::uint64_t, std::uint64_t>
+      holders_;                         // The one launch that keeps each correlation.
+  std::map<std::int64_t, Step> steps_;  // By start.
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> streams_;  // By device and stream.
   std::uint64_t position_ = 0;
 };

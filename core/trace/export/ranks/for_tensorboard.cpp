@@ -21,7 +21,7 @@ using timeline::Batch;
 using timeline::Event;
 using timeline::Kind;
 
-constexpr std::string_view operator_category = "cpu_op";
+using timeline::operator_category;
 constexpr std::string_view call_category = "Runtime";
 
 // On anything but what the plugin expects, these would be miscounted or would stop it loading.
@@ -49,11 +49,13 @@ bool is_operator(const Event& event) {
 class ForTensorBoard final : public timeline::Stage {
 public:
   explicit ForTensorBoard(std::unique_ptr<Timeline> ordered)
-      : Stage(*ordered), ordered_(std::move(ordered)), launches_(input_, is_work) {
+      : Stage(*ordered),
+        ordered_(std::move(ordered)),
+        launches_(input_, [](const Event& event) { return event.is_work(); }) {
     bool has_steps = false;
     for_each_event(input_, [&](const Event& event) {
       has_steps |= step_number(event).has_value();
-      if (is_operator(event) || is_call(event) || is_work(event)) {
+      if (is_operator(event) || is_call(event) || event.is_work()) {
         cover(event);
       }
     });
@@ -102,7 +104,7 @@ private:
     std::uint64_t last_correlation = 0;
     std::optional<Event> step;  // The latest. Its texts and arguments may be gone.
     std::map<std::pair<std::int64_t, std::int64_t>, Thread> threads;
-    std::unordered_map<std::uint64_t, std::uint64_t> operator_by_correlation;
+    std::unordered_map<std::uint64_t, std::uint64_t> operator_by_launch;
   };
 
   // Left to itself, the plugin breaks down only the span of the operators, if there are any.
@@ -125,7 +127,7 @@ private:
   void adapt(Batch& batch, Event& event) {
     Edit edit(batch, event);
     hide_false_step(batch, event);
-    if (is_work(event)) {
+    if (event.is_work()) {
       adapt_work(edit, event);
     } else if (is_operator(event)) {
       adapt_operator(edit, event);
@@ -144,8 +146,8 @@ private:
 
   void adapt_work(Edit& edit, const Event& work) {
     edit.category(work_category(work.kind));
-    const auto found = reading_.operator_by_correlation.find(work.correlation);
-    if (found != reading_.operator_by_correlation.end()) {
+    const auto found = reading_.operator_by_launch.find(work.launch);
+    if (found != reading_.operator_by_launch.end()) {
       edit.external_id(found->second);
     } else if (launches_.find(work) == nullptr && reading_.step) {
       edit.correlation(++reading_.last_correlation);
@@ -184,9 +186,7 @@ private:
 
   // A call inside another would be taken off its operator's own time twice.
   bool counts_as_runtime(const Event& call) {
-    const Launch* launch = launches_.find(call);
-    return call.start >= thread_at(call).in_call_until ||
-           (launch != nullptr && launch->call == reading_.position);
+    return call.start >= thread_at(call).in_call_until || launches_.find(call) != nullptr;
   }
 
   void adapt_call(Edit& edit, const Event& call) {
@@ -195,7 +195,7 @@ private:
     edit.category(call_category);
     edit.external_id(operator_of(call, thread));
     if (launches_.find(call) != nullptr) {
-      reading_.operator_by_correlation[call.correlation] = call.external_id;
+      reading_.operator_by_launch[call.launch] = call.external_id;
     }
   }
 

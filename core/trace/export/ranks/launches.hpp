@@ -1,4 +1,5 @@
-// Which call launched which work. Like the tools that need it, this holds all of them in memory.
+// The launches of a timeline, for tools that know one piece of work for each. Like those tools,
+// this holds all of them in memory.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +9,13 @@
 
 namespace tracebay::exporting::tools {
 
-// Events are named by their position in the reading of the timeline, from 1.
 struct Launch {
-  std::uint64_t call = 0;
-  std::uint64_t work = 0;  // The earliest, if there are several.
-  std::int64_t work_start = 0;
+  bool has_call = false;  // A part of a trace may lack it.
+  // Of its earliest work. A position counts the events of a reading, from 1.
+  std::uint64_t position = 0;
+  std::int64_t start = 0;
   std::int64_t device = 0;
-  timeline::Kind work_kind = timeline::Kind::other;
-  std::uint8_t call_claim = 0;  // Calls that nest may share a correlation; the best claim holds.
+  timeline::Kind kind = timeline::Kind::other;
 };
 
 class Launches {
@@ -25,11 +25,11 @@ public:
   // Reads the whole timeline.
   Launches(timeline::Timeline& input, Filter is_launched);
 
-  // Null unless the event's correlation has both a call and work.
+  // Null unless the event is a call or work of a launch that has both.
   [[nodiscard]] const Launch* find(const timeline::Event& event) const;
 
 private:
-  std::unordered_map<std::uint64_t, Launch> by_correlation_;
+  std::unordered_map<std::uint64_t, Launch> launches_;
 };
 
 }  // namespace tracebay::exporting::tools

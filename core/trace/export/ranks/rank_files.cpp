@@ -27,6 +27,8 @@ public:
 
   bool next(timeline::Batch& batch) override { return input_.next(batch); }
 
+  void narrow(std::int64_t from, std::int64_t to) override { input_.narrow(from, to); }
+
   void start_at(std::int64_t start) { info_.start = start; }
 
   void set_rank(std::int64_t rank) {
@@ -77,7 +79,7 @@ bool has_any_step(Timeline& input, const std::vector<timeline::StepRange>& wante
 std::vector<std::int64_t> working_devices(Timeline& input) {
   std::set<std::int64_t> devices;
   for_each_event(input, [&](const Event& event) {
-    if (tools::is_work(event)) {
+    if (event.is_work()) {
       devices.insert(event.device);
     }
   });
@@ -138,6 +140,9 @@ private:
     }
     for (RankInput& input : inputs_) {
       input.part = selected(*input.aligned, selection);
+      for (const timeline::Notice& notice : added_notices(*input.part, *input.aligned)) {
+        warnings_.push_back(input.rank->label + ": " + notice.text);
+      }
     }
   }
 
@@ -243,7 +248,8 @@ void check_rank_output(const std::string& output, TargetTool tool) {
 }
 
 RankFiles export_ranks(std::vector<std::unique_ptr<Timeline>> inputs, const std::string& output,
-                       TargetTool tool, const ExportOptions& options) {
+                       TargetTool tool, const timeline::Selection& selection,
+                       const timeline::Progress& progress) {
   check_rank_output(output, tool);
   if (inputs.empty()) {
     throw Error("no process recorded anything, so there is no rank to export");
@@ -255,7 +261,7 @@ RankFiles export_ranks(std::vector<std::unique_ptr<Timeline>> inputs, const std:
       written.warnings.push_back(ranks.size() == 1 ? warning : rank.label + ": " + warning);
     }
   }
-  const RankFileSet set(ranks, tool, options.selection, written.warnings);
+  const RankFileSet set(ranks, tool, selection, written.warnings);
   const std::vector<File>& files = set.files();
   const bool keeps_name = tool != TargetTool::none && files.size() == 1 && !is_folder(output);
   for (const File& file : files) {
@@ -268,15 +274,15 @@ RankFiles export_ranks(std::vector<std::unique_ptr<Timeline>> inputs, const std:
     make_folder(output);
   }
   for (std::size_t index = 0; index < files.size(); ++index) {
-    const auto progress = [&](double share) {
-      if (options.progress) {
-        options.progress((static_cast<double>(index) + share) / static_cast<double>(files.size()));
+    const auto report = [&](double share) {
+      if (progress) {
+        progress((static_cast<double>(index) + share) / static_cast<double>(files.size()));
       }
     };
     Relabelled numbered(files[index].input->timeline());
     numbered.set_rank(files[index].rank);
     const std::unique_ptr<Timeline> for_tool = adapted(numbered, files[index], tool);
-    export_timeline(for_tool ? *for_tool : numbered, written.paths[index], {.progress = progress});
+    export_timeline(for_tool ? *for_tool : numbered, written.paths[index], report);
   }
   note_pitfalls(output, tool, written);
   return written;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/trace/export/export.hpp"
+#include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::exporting {
 
@@ -24,6 +25,7 @@ void check_rank_output(const std::string& output, TargetTool tool);
 // `output` is a folder, or a file name such as x.json, which gives x.rank0.json, x.rank1.json...
 // A tool's only file takes that name as it is. Inputs of the same rank share a file.
 RankFiles export_ranks(std::vector<std::unique_ptr<timeline::Timeline>> inputs,
-                       const std::string& output, TargetTool tool, const ExportOptions& options);
+                       const std::string& output, TargetTool tool,
+                       const timeline::Selection& selection, const timeline::Progress& progress);
 
 }  // namespace tracebay::exporting

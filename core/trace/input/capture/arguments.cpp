@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/trace/timeline/categories.hpp"
 #include "core/trace/timeline/json_text.hpp"
 
 namespace tracebay::timeline {
@@ -43,6 +44,7 @@ const ArgumentDecoder::Recipe& ArgumentDecoder::recipe_for(const Record& record)
   }
   Recipe& recipe = recipes_[id];
   recipe.category = symbols_.intern(record.schema->category);
+  recipe.implied_kind = implied_kind(record.schema->category, info_.categories);
   for (const capture::Field& field : record.schema->fields) {
     recipe.steps.push_back(step_for(field, record));
   }
@@ -101,6 +103,9 @@ void ArgumentDecoder::decode(const RecordWalk& walk, const Record& record,
   }
   const Recipe& recipe = recipe_for(record);
   event.category = recipe.category;
+  event.states_kind = record.shape == Shape::slice && record.schema->kind <= TRACEBAY_KIND_RANGE &&
+                      record.kind != (recipe.implied_kind == Kind::kernel ? record.named_kind
+                                                                          : recipe.implied_kind);
   const std::span<Arg> args = batch.allocate_args(recipe.steps.size());
   const std::uint64_t* values = values_of(record);
   std::uint32_t absent = record.entry.as<capture::RecordEntry>()->absent;

@@ -6,11 +6,20 @@
 
 #include "core/trace/input/capture/id_map.hpp"
 #include "core/trace/input/capture/layout.hpp"
-#include "core/trace/input/capture/plan.hpp"
 #include "core/trace/input/capture/records.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::timeline {
+
+struct RunningTotal {
+  std::uint64_t ordinal;
+  std::uint64_t field;
+  std::uint64_t total;
+
+  bool operator<(const RunningTotal& other) const {
+    return std::tie(ordinal, field) < std::tie(other.ordinal, other.field);
+  }
+};
 
 inline bool is_absent(const Record& record, std::size_t field) {
   return ((record.entry.as<capture::RecordEntry>()->absent >> field) & 1U) != 0;
@@ -23,8 +32,8 @@ inline const std::uint64_t* values_of(const Record& record) {
 class ArgumentDecoder {
 public:
   ArgumentDecoder(const capture::CaptureFile& file, const Layout& layout, Symbols& symbols,
-                  std::int64_t base)
-      : file_(file), layout_(layout), symbols_(symbols), base_(base) {}
+                  const Info& info)
+      : file_(file), layout_(layout), symbols_(symbols), info_(info) {}
 
   // Sets the event's category and arguments, and its stream if a field gives one. `record` is the
   // walk's current one. Without `totals`, a running total shows its change.
@@ -44,6 +53,7 @@ private:
   // A schema, worked out once.
   struct Recipe {
     Symbol category;
+    Kind implied_kind = Kind::other;
     std::vector<Step> steps;
   };
 
@@ -56,7 +66,8 @@ private:
   const capture::CaptureFile& file_;
   const Layout& layout_;
   Symbols& symbols_;
-  std::int64_t base_;
+  const Info& info_;
+  std::int64_t base_ = base_time(info_);
   capture::IdMap<Recipe> recipes_;
   Symbol range_category_ = symbols_.intern(range_category);
   Symbol instant_category_ = symbols_.intern("cpu_instant_event");

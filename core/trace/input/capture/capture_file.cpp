@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <map>
 #include <memory>
 #include <utility>
 
@@ -19,72 +18,86 @@ constexpr std::size_t unchecked_file_prefix = offsetof(FileHeader, version);
 
 }  // namespace
 
-struct CaptureFile::Scan {
-  std::vector<ClockSample> samples;
-  std::map<std::uint32_t, std::vector<ClockReadingEntry>> readings;
-  std::uint64_t skipped_entries = 0;
-  std::uint64_t first_skipped = 0;
-};
-
-CaptureFile::CaptureFile(std::string path, const std::function<void(std::uint64_t)>& progress)
-    : path_(std::move(path)) {
-  const InputFile file(path_);
-  const std::uint64_t first_chunk = read_header(file);
-  counts_.resize(catalog_.sources.size());
-  Scan scan;
-  const ScanResult result = scan_chunks(file, first_chunk, [&](const FoundChunk& found) {
-    add_chunk(found, scan);
-    if (progress && found.offset != 0) {
-      progress(found.offset);
+CaptureFile::CaptureFile(std::string path, const Options& options)
+    : read_{std::move(path)}, chunks_(options.spill) {
+  const InputFile file(read_.path);
+  if (options.resume && options.resume->path == read_.path) {
+    read_ = *options.resume;
+  } else {
+    read_header(file);
+  }
+  // What the pool has will be in the file later, and may grow until then.
+  bool needs_bookmark = options.take_bookmark != nullptr;
+  const auto leave_bookmark = [&] {
+    if (std::exchange(needs_bookmark, false)) {
+      options.take_bookmark(std::make_shared<Bookmark>(read_));
     }
-  });
-  finish(scan, result);
+  };
+  const ScanResult result =
+      scan_chunks(file, read_.offset, read_.seen, [&](const FoundChunk& found) {
+        if (found.offset == 0) {
+          leave_bookmark();
+        } else {
+          read_.offset = found.offset + found.header.size;
+        }
+        add_chunk(found);
+        if (options.progress) {
+          options.progress(read_.offset);
+        }
+      });
+  leave_bookmark();
+  finish(result);
 }
 
-std::uint64_t CaptureFile::read_header(const InputFile& file) {
+void CaptureFile::read_header(const InputFile& file) {
   FileHeader header{};
   const std::size_t length = file.read(0, &header, sizeof header);
   if (!std::equal(file_magic.begin(), file_magic.begin() + std::min(length, file_magic.size()),
                   header.magic.begin())) {
-    throw DamagedHeader(path_, "this is not a Tracebay capture");
+    throw DamagedHeader(read_.path, "this is not a Tracebay capture");
   }
   if (length == sizeof header && header.version != format_version) {
-    throw DamagedHeader(path_, "the capture has format " + std::to_string(header.version) +
-                                   ", and this Tracebay reads format " +
-                                   std::to_string(format_version));
+    throw DamagedHeader(read_.path, "the capture has format " + std::to_string(header.version) +
+                                        ", and this Tracebay reads format " +
+                                        std::to_string(format_version));
   }
   if (header.info_size > max_text_size) {
-    throw DamagedHeader(path_, "the header is damaged");
+    throw DamagedHeader(read_.path, "the header is damaged");
   }
   std::string bytes(sizeof header + header.info_size, '\0');
   if (file.read(0, bytes.data(), bytes.size()) != bytes.size()) {
-    throw DamagedHeader(path_, "the file is cut short in its header");
+    throw DamagedHeader(read_.path, "the file is cut short in its header");
   }
   const std::string_view whole = bytes;
   if (checksum(whole.substr(unchecked_file_prefix)) != header.checksum ||
-      !catalog_.read_process(whole.substr(sizeof header))) {
-    throw DamagedHeader(path_, "the header is damaged");
+      !read_.catalog.read_process(whole.substr(sizeof header))) {
+    throw DamagedHeader(read_.path, "the header is damaged");
   }
-  started_ = header.started;
-  return padded(bytes.size());
+  read_.started = header.started;
+  read_.offset = padded(bytes.size());
+  read_.fingerprint = header.checksum;
+  read_.counts.resize(read_.catalog.sources.size());
 }
 
-void CaptureFile::add_chunk(const FoundChunk& found, Scan& scan) {
+void CaptureFile::add_chunk(const FoundChunk& found) {
   const ChunkHeader& header = found.header;
   const bool recovered = found.offset == 0;
-  chunks_.push_back({header.sequence, recovered ? recovered_.size() : found.offset,
-                     header.opened.monotonic, recovered ? 0 : header.written.monotonic, header.size,
-                     header.thread, recovered});
-  scan.samples.push_back(header.opened);
+  if (++chunk_count_ == 1) {
+    read_.fingerprint ^= checksum(found.entries);
+  }
+  chunks_.push({header.sequence, recovered ? recovered_.size() : found.offset,
+                header.opened.monotonic, recovered ? 0 : header.written.monotonic, header.size,
+                header.thread, recovered});
+  read_.clock_log.add(header.opened);
   if (recovered) {
-    recovered_.emplace_back(found.entries);
+    std::ranges::copy(found.entries, recovered_.emplace_back().reserve(found.entries.size()));
   } else {
-    scan.samples.push_back(header.written);
+    read_.clock_log.add(header.written);
   }
   EntryCursor cursor(found.entries);
   while (const Entry entry = cursor.next()) {
-    if (!add_entry(entry, scan) && scan.skipped_entries++ == 0) {
-      scan.first_skipped = found.offset + cursor.offset() - entry.header().size;
+    if (!add_entry(entry) && skipped_entries_++ == 0) {
+      first_skipped_ = found.offset + cursor.offset() - entry.header().size;
     }
   }
   if (cursor.offset() != header.size) {
@@ -95,11 +108,11 @@ void CaptureFile::add_chunk(const FoundChunk& found, Scan& scan) {
   }
 }
 
-bool CaptureFile::add_entry(const Entry& entry, Scan& scan) {
-  if (entry.header().source >= counts_.size()) {
+bool CaptureFile::add_entry(const Entry& entry) {
+  if (entry.header().source >= read_.counts.size()) {
     return false;
   }
-  SourceCounts& counts = counts_[entry.header().source];
+  SourceCounts& counts = read_.counts[entry.header().source];
   switch (entry.type()) {
     case EntryType::record:
       if (const auto* record = entry.as<RecordEntry>()) {
@@ -117,10 +130,10 @@ bool CaptureFile::add_entry(const Entry& entry, Scan& scan) {
     case EntryType::device:
     case EntryType::track:
     case EntryType::clock:
-      return catalog_.read_definition(entry);
+      return read_.catalog.read_definition(entry);
     case EntryType::clock_reading:
       if (const auto* reading = entry.as<ClockReadingEntry>()) {
-        scan.readings[reading->clock].push_back(*reading);
+        read_.clock_log.add(*reading);
         return true;
       }
       return false;
@@ -130,22 +143,22 @@ bool CaptureFile::add_entry(const Entry& entry, Scan& scan) {
       ++counts.links;
       return entry.as<LinkEntry>() != nullptr;
     case EntryType::note:
-      return catalog_.read_note(entry);
+      return read_.catalog.read_note(entry);
   }
   return false;
 }
 
-void CaptureFile::finish(Scan& scan, const ScanResult& result) {
-  std::ranges::sort(chunks_, {}, &IndexedChunk::sequence);
+void CaptureFile::finish(const ScanResult& result) {
   for (const PoolLoss& loss : result.losses) {
     const std::string_view reason(loss.reason.data(), loss.reason.size());
-    catalog_.add_loss(loss.source, valid_utf8(reason.substr(0, reason.find('\0'))), loss.count);
+    read_.catalog.add_loss(loss.source, valid_utf8(reason.substr(0, reason.find('\0'))),
+                           loss.count);
   }
 
   damage_.insert(damage_.end(), result.damage.begin(), result.damage.end());
-  if (scan.skipped_entries != 0) {
-    damage_.push_back({scan.first_skipped, std::to_string(scan.skipped_entries) +
-                                               " unknown or malformed entries were skipped"});
+  if (skipped_entries_ != 0) {
+    damage_.push_back({first_skipped_, std::to_string(skipped_entries_) +
+                                           " unknown or malformed entries were skipped"});
   }
   std::ranges::sort(damage_, {}, &Damage::offset);
   if (damage_.size() > max_damage_reports) {
@@ -155,37 +168,39 @@ void CaptureFile::finish(Scan& scan, const ScanResult& result) {
   }
 
   if (has_end()) {
-    scan.samples.push_back(catalog_.end.value->stopped);
+    read_.clock_log.add(read_.catalog.end.value->stopped);
   }
-  clocks_.emplace(started_, std::move(scan.samples));
-  for (const auto& [id, clock] : catalog_.clocks) {
-    const std::optional<std::int64_t> error =
-        clocks_->add_vendor_clock(id, clock.ticks_per_second, std::move(scan.readings[id]));
-    counts_[clock.source].clock_error = std::max(counts_[clock.source].clock_error, error);
+  clocks_.emplace(read_.started, std::move(read_.clock_log.samples));
+  for (const auto& [id, clock] : read_.catalog.clocks) {
+    const std::optional<std::int64_t> error = clocks_->add_vendor_clock(
+        id, clock.ticks_per_second, std::move(read_.clock_log.readings[id]));
+    read_.counts[clock.source].clock_error =
+        std::max(read_.counts[clock.source].clock_error, error);
   }
 }
 
 std::int64_t CaptureFile::started() const {
-  return clocks_->to_unix(TRACEBAY_CLOCK_MONOTONIC, started_.monotonic);
+  return clocks_->to_unix(TRACEBAY_CLOCK_MONOTONIC, read_.started.monotonic);
 }
 
 std::int64_t CaptureFile::stopped() const {
   if (!has_end()) {
     return clocks_->latest();
   }
-  const std::uint64_t time = std::max(catalog_.end.value->stopped.monotonic, started_.monotonic);
+  const std::uint64_t time =
+      std::max(read_.catalog.end.value->stopped.monotonic, read_.started.monotonic);
   return clocks_->to_unix(TRACEBAY_CLOCK_MONOTONIC, time);
 }
 
-std::string_view CaptureFile::read(const InputFile& file, const IndexedChunk& chunk,
-                                   ChunkBuffer& buffer) const {
-  char* bytes = buffer.reserve(chunk.size);
+std::string_view CaptureFile::read(ReadAhead& file, const IndexedChunk& chunk) {
   if (chunk.recovered) {
-    std::ranges::copy(recovered_[chunk.offset], bytes);
-  } else if (file.read(chunk.offset, bytes, chunk.size) != chunk.size) {
-    throw Error(path_ + " has shrunk while it was read");
+    return {recovered_[chunk.offset].reserve(chunk.size), chunk.size};
   }
-  return {bytes, chunk.size};
+  const std::string_view bytes = file.read(chunk.offset, chunk.size);
+  if (bytes.size() != chunk.size) {
+    throw Error(read_.path + " has shrunk while it was read");
+  }
+  return bytes;
 }
 
 bool is_folder(const std::string& path) {

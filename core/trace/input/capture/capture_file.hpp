@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,8 +12,10 @@
 #include "core/support/error.hpp"
 #include "core/trace/input/capture/catalog.hpp"
 #include "core/trace/input/capture/chunk_scan.hpp"
+#include "core/trace/input/capture/clock_log.hpp"
 #include "core/trace/input/capture/clocks.hpp"
 #include "core/trace/input/capture/input_file.hpp"
+#include "core/trace/timeline/sorter.hpp"
 
 namespace tracebay::capture {
 
@@ -33,6 +36,8 @@ struct IndexedChunk {
   std::uint32_t size;
   std::uint32_t thread;
   bool recovered;
+
+  bool operator<(const IndexedChunk& other) const { return sequence < other.sequence; }
 };
 
 // What the scan saw of one source.
@@ -43,43 +48,66 @@ struct SourceCounts {
   std::optional<std::int64_t> clock_error;
 };
 
+// All that the chunks of a file say up to some point, besides their records.
+struct Bookmark {
+  std::string path;
+  std::uint64_t offset = 0;  // Of the next chunk.
+  ClockSample started{};
+  std::uint64_t fingerprint = 0;  // Copies of a file share it, even if one is cut short.
+  Catalog catalog;
+  std::vector<SourceCounts> counts;
+  ClockLog clock_log;
+  SequenceSet seen;
+};
+
 class CaptureFile {
 public:
-  // Reads the file once. `progress` is told how many bytes are done.
-  explicit CaptureFile(std::string path, const std::function<void(std::uint64_t)>& progress = {});
+  struct Options {
+    std::shared_ptr<timeline::SpillFile> spill;
+    // If it is of this file, only the chunks after it are read and indexed.
+    std::shared_ptr<const Bookmark> resume;
+    // Is given one for the file's present end.
+    std::function<void(std::shared_ptr<const Bookmark>)> take_bookmark;
+    std::function<void(std::uint64_t)> progress;  // Is told how many bytes are done.
+  };
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  // Reads the file once.
+  CaptureFile(std::string path, const Options& options);
+
+  [[nodiscard]] const std::string& path() const { return read_.path; }
+  [[nodiscard]] std::uint64_t fingerprint() const { return read_.fingerprint; }
+  [[nodiscard]] const Catalog& catalog() const { return read_.catalog; }
   [[nodiscard]] const Clocks& clocks() const { return *clocks_; }
-  [[nodiscard]] const std::vector<SourceCounts>& counts() const { return counts_; }  // By source.
-  [[nodiscard]] const std::vector<IndexedChunk>& chunks() const { return chunks_; }  // By sequence.
+  [[nodiscard]] const std::vector<SourceCounts>& counts() const {
+    return read_.counts;
+  }  // By source.
   [[nodiscard]] const std::vector<Damage>& damage() const { return damage_; }
+  // For one reader at a time.
+  timeline::Sorter<IndexedChunk>& chunks() { return chunks_; }
+  [[nodiscard]] std::uint64_t chunk_count() const { return chunk_count_; }
 
   // The session's window in Unix time. Without an end note, it ends at the latest clock sample.
   [[nodiscard]] std::int64_t started() const;
   [[nodiscard]] std::int64_t stopped() const;
-  [[nodiscard]] bool has_end() const { return catalog_.end.value.has_value(); }
+  [[nodiscard]] bool has_end() const { return catalog().end.value.has_value(); }
 
   // `file` is this path, opened again: a folder may hold more files than can be open at once.
-  std::string_view read(const InputFile& file, const IndexedChunk& chunk,
-                        ChunkBuffer& buffer) const;
+  std::string_view read(ReadAhead& file, const IndexedChunk& chunk);
 
 private:
-  struct Scan;
+  void read_header(const InputFile& file);
+  void add_chunk(const FoundChunk& found);
+  bool add_entry(const Entry& entry);
+  void finish(const ScanResult& result);
 
-  std::uint64_t read_header(const InputFile& file);
-  void add_chunk(const FoundChunk& found, Scan& scan);
-  bool add_entry(const Entry& entry, Scan& scan);
-  void finish(Scan& scan, const ScanResult& result);
-
-  std::string path_;
-  ClockSample started_{};
-  Catalog catalog_;
+  Bookmark read_;
   std::optional<Clocks> clocks_;
-  std::vector<SourceCounts> counts_;
-  std::vector<IndexedChunk> chunks_;
-  std::vector<std::string> recovered_;
+  timeline::Sorter<IndexedChunk> chunks_;
+  std::uint64_t chunk_count_ = 0;
+  std::vector<ChunkBuffer> recovered_;
   std::vector<Damage> damage_;
+  std::uint64_t skipped_entries_ = 0;
+  std::uint64_t first_skipped_ = 0;
 };
 
 bool is_folder(const std::string& path);

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/support/error.hpp"
-#include "core/trace/input/capture/description.hpp"
 
 namespace tracebay::timeline {
 namespace {
@@ -24,29 +23,36 @@ void put_on(const Row& row, std::uint64_t lane, Event& event) {
 }  // namespace
 
 CaptureTimeline::CaptureTimeline(std::unique_ptr<capture::CaptureFile> file,
-                                 const PlanOptions& options, SharedStorage shared)
+                                 const Survey::Options& options, SharedStorage storage,
+                                 bool is_one_of_many)
     : file_(std::move(file)),
       window_(options.window),
-      shared_(std::move(shared)),
-      info_(describe_capture(*file_, window_)),
-      layout_(file_->catalog()),
-      plan_(shared_.spill),
-      decoder_(*file_, layout_, *shared_.symbols, base_time(info_)),
-      span_category_(shared_.symbols->intern(device_range_category)) {
-  plan_capture(*file_, options, info_, layout_, plan_);
+      storage_(std::move(storage)),
+      is_one_of_many_(is_one_of_many),
+      survey_(*file_, options, storage_),
+      decoder_(*file_, survey_.layout, *storage_.symbols, survey_.info),
+      span_category_(storage_.symbols->intern(device_range_category)) {
   rest();
 }
 
 void CaptureTimeline::rest() {
   walk_.reset();
-  if (shared_.crowded) {
-    plan_.for_each_sorter([](auto& sorter) { sorter.shrink(); });
+  if (is_one_of_many_) {
+    file_->chunks().shrink();
+    survey_.links.shrink();
+    survey_.totals.shrink();
   }
 }
 
 void CaptureTimeline::rewind() {
-  walk_.emplace(*file_, window_);
-  plan_.for_each_sorter([](auto& sorter) { sorter.rewind(); });
+  walk_.emplace(*file_, window_, *storage_.kernel_kinds);
+  survey_.links.rewind();
+  survey_.totals.rewind();
+}
+
+// A range brings its spans, which may come any time later.
+bool CaptureTimeline::may_be_in_part(const Record& record) const {
+  return record.kind == Kind::range || (record.end >= part_.first && record.start <= part_.second);
 }
 
 bool CaptureTimeline::next(Batch& batch) {
@@ -55,7 +61,7 @@ bool CaptureTimeline::next(Batch& batch) {
     const Record* record = walk_->next();
     if (record == nullptr) {
       rest();
-    } else if (record->is_event()) {
+    } else if (record->is_event() && may_be_in_part(*record)) {
       add_event(*record, batch);
     }
   }
@@ -72,48 +78,37 @@ void CaptureTimeline::add_event(const Record& record, Batch& batch) {
   event.name = kept(walk_->name(symbols()), batch);
   event.start = record.start;
   event.end = record.end;
-  LaneChoice choice{};
-  take(plan_.lanes, record.ordinal, choice);
-  const std::uint32_t row = layout_.row_of(record);
-  put_on(layout_.rows()[row], choice.lane, event);
-  link(record, event);
+  event.correlation = record.correlation;
+  event.range_id = record.id;
+  const std::uint32_t row = survey_.layout.row_of(record);
+  put_on(survey_.layout.rows()[row], survey_.links.lane_of(record.ordinal), event);
+  decoder_.decode(*walk_, record, &survey_.totals, batch, event);
+  set_external_ids(event, survey_.links.apply(record.ordinal, event));
   batch.weigh(event);
-  decoder_.decode(*walk_, record, &plan_.totals, batch, event);
-  if (record.id != 0) {
+  if (record.kind == Kind::range) {
     add_spans(record.ordinal, batch);
   }
 }
 
-void CaptureTimeline::link(const Record& record, Event& event) {
-  event.correlation = record.correlation;
-  event.range_id = record.id;
-  Sorter<Linkage>& linkages = record.on_device ? plan_.work : plan_.calls;
-  if (const Linkage* linkage = linkages.peek(); linkage && linkage->ordinal == record.ordinal) {
-    event.flow = linkage->flow;
-    event.arrow = linkage->arrow;
-    event.launches = linkage->launches;
-    event.launched = linkage->launched;
-    event.correlation = linkage->correlation;
-    event.vendor_correlation = linkage->correlation == record.correlation ? 0 : record.correlation;
-    event.operator_id = linkage->operator_id;
-    event.range_id = linkage->range_id;
-    linkages.pop();
-  }
-  event.external_id = event.operator_id != 0 || event.range_id == 0
-                          ? event.operator_id
-                          : event.range_id + plan_.range_offset;
+void CaptureTimeline::set_external_ids(Event& event, bool range_is_linked) const {
+  const auto external = [&](std::uint64_t id) { return id != 0 ? id + survey_.range_offset : 0; };
+  event.external_id = event.operator_id != 0 ? event.operator_id
+                      : event.op != 0        ? external(survey_.links.spare_id(event.op))
+                                             : external(event.range_id);
+  event.linked_range = range_is_linked ? external(event.range_id) : 0;
 }
 
 void CaptureTimeline::add_spans(std::uint64_t ordinal, Batch& batch) {
   const std::size_t range = batch.events.size() - 1;
-  for (RangeSpan span{}; take(plan_.spans, ordinal, span);) {
+  for (linking::RangeSpan span{}; take(survey_.links.spans, ordinal, span);) {
     Event event = batch.events[range];
     event.category = span_category_;
+    event.states_kind = false;
     event.launched = event.start;
     event.start = span.start;
     event.end = span.end;
     event.args = {};
-    put_on(layout_.rows()[span.row], span.lane, event);
+    put_on(survey_.layout.rows()[span.row], span.lane, event);
     batch.events.push_back(event);
   }
 }

@@ -1,53 +1,45 @@
-// One capture file as a timeline: a walk over its records, zipped with their plan.
+// One capture file as a timeline: a walk over its records, zipped with their survey.
 #pragma once
 
 #include <memory>
 #include <optional>
 
-#include "core/trace/input/capture/arguments.hpp"
-#include "core/trace/input/capture/capture_file.hpp"
-#include "core/trace/input/capture/layout.hpp"
-#include "core/trace/input/capture/plan.hpp"
-#include "core/trace/input/capture/planner.hpp"
 #include "core/trace/input/capture/records.hpp"
+#include "core/trace/input/capture/survey.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::timeline {
 
-// What the files that are opened together have in common.
-struct SharedStorage {
-  std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();
-  std::shared_ptr<SpillFile> spill = std::make_shared<SpillFile>();
-  bool crowded = false;  // So many files that none may keep its plan in memory.
-};
-
 class CaptureTimeline final : public Timeline {
 public:
-  CaptureTimeline(std::unique_ptr<capture::CaptureFile> file, const PlanOptions& options,
-                  SharedStorage shared);
+  // `is_one_of_many`: it may keep nothing in memory between readings.
+  CaptureTimeline(std::unique_ptr<capture::CaptureFile> file, const Survey::Options& options,
+                  SharedStorage storage, bool is_one_of_many);
 
-  [[nodiscard]] const Info& info() const override { return info_; }
-  Symbols& symbols() override { return *shared_.symbols; }
+  [[nodiscard]] const Info& info() const override { return survey_.info; }
+  Symbols& symbols() override { return *storage_.symbols; }
   void rewind() override;
   bool next(Batch& batch) override;
+  void narrow(std::int64_t from, std::int64_t to) override { part_ = {from, to}; }
 
-  void add_damage(const Damage& damage) { info_.damage.push_back(damage); }
+  void add_damage(const Damage& damage) { survey_.info.damage.push_back(damage); }
 
 private:
   void rest();
+  [[nodiscard]] bool may_be_in_part(const Record& record) const;
   void add_event(const Record& record, Batch& batch);
-  void link(const Record& record, Event& event);
+  void set_external_ids(Event& event, bool range_is_linked) const;
   void add_spans(std::uint64_t ordinal, Batch& batch);
 
   std::unique_ptr<capture::CaptureFile> file_;
   std::optional<SessionWindow> window_;
-  SharedStorage shared_;
-  Info info_;
-  Layout layout_;
-  Plan plan_;
+  SharedStorage storage_;
+  bool is_one_of_many_;
+  Survey survey_;
   ArgumentDecoder decoder_;
   Symbol span_category_;
   Event blank_;
+  std::pair<std::int64_t, std::int64_t> part_{INT64_MIN, INT64_MAX};
   std::optional<RecordWalk> walk_;
 };
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -14,7 +15,7 @@
 namespace tracebay::timeline {
 namespace {
 
-constexpr std::size_t max_files_planned_in_memory = 4;
+constexpr std::size_t max_files_in_memory = 4;
 constexpr double scan_share = 0.3;  // Of the time it takes to open a file.
 
 struct Input {
@@ -22,7 +23,7 @@ struct Input {
   std::uint64_t size;
 };
 
-// Each file once, however often and however it is named.
+// Each file once, however often and however it is named. The largest first.
 std::vector<Input> find_inputs(const std::vector<std::string>& paths) {
   std::vector<Input> inputs;
   std::set<std::pair<dev_t, ino_t>> seen;
@@ -35,6 +36,7 @@ std::vector<Input> find_inputs(const std::vector<std::string>& paths) {
       }
     }
   }
+  std::ranges::stable_sort(inputs, std::greater(), &Input::size);
   return inputs;
 }
 
@@ -58,9 +60,9 @@ std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::
   for (const Input& input : inputs) {
     total_size += static_cast<double>(input.size);
   }
-  const SharedStorage shared{.crowded = inputs.size() > max_files_planned_in_memory};
   std::vector<std::unique_ptr<CaptureTimeline>> opened;
-  std::vector<Damage> unreadable;
+  std::map<std::uint64_t, std::string> fingerprints;
+  std::vector<Damage> skipped;
   double done = 0;
   for (const Input& input : inputs) {
     const auto size = static_cast<double>(input.size);
@@ -70,23 +72,31 @@ std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::
       }
     };
     try {
-      auto file = std::make_unique<capture::CaptureFile>(input.path, [&](std::uint64_t bytes) {
-        report(static_cast<double>(bytes) * scan_share);
-      });
-      const PlanOptions plan_options{options.window, inputs.size() > 1, [&](double share) {
-                                       report(size * (scan_share + share * (1 - scan_share)));
-                                     }};
-      opened.push_back(std::make_unique<CaptureTimeline>(std::move(file), plan_options, shared));
+      auto file = std::make_unique<capture::CaptureFile>(
+          input.path,
+          capture::CaptureFile::Options{
+              options.storage.spill, options.resume, options.take_bookmark,
+              [&](std::uint64_t bytes) { report(static_cast<double>(bytes) * scan_share); }});
+      const Survey::Options survey{
+          options.window, options.linked, inputs.size() > 1,
+          [&](double share) { report(size * (scan_share + share * (1 - scan_share))); }};
+      if (const auto [first, is_new] = fingerprints.emplace(file->fingerprint(), input.path);
+          is_new) {
+        opened.push_back(std::make_unique<CaptureTimeline>(std::move(file), survey, options.storage,
+                                                           inputs.size() > max_files_in_memory));
+      } else {
+        skipped.push_back({input.path, 0, "skipped, as it is a copy of " + first->second});
+      }
     } catch (const capture::DamagedHeader& error) {
-      if (unreadable.size() + 1 == inputs.size()) {
+      if (skipped.size() + 1 == inputs.size()) {
         throw;
       }
-      unreadable.push_back({input.path, 0, error.cause + ", so the file was skipped"});
+      skipped.push_back({input.path, 0, error.cause + ", so the file was skipped"});
     }
     done += size;
   }
   std::ranges::sort(opened, {}, order_of);
-  for (const Damage& damage : unreadable) {
+  for (const Damage& damage : skipped) {
     opened.front()->add_damage(damage);
   }
   return {std::make_move_iterator(opened.begin()), std::make_move_iterator(opened.end())};

@@ -7,7 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "core/trace/timeline/shared_storage.hpp"
 #include "core/trace/timeline/timeline.hpp"
+
+namespace tracebay::capture {
+struct Bookmark;
+}
 
 namespace tracebay::timeline {
 
@@ -21,14 +26,20 @@ struct CaptureOptions {
   // For a session that joined a recording: only records inside it are read and counted. Dropped
   // counts stay those of the whole recording, and a file that is still open gives no notice.
   std::optional<SessionWindow> window;
+  // Lets one window go on where an earlier one's reading ended; see CaptureFile::Options.
+  std::shared_ptr<const capture::Bookmark> resume;
+  std::function<void(std::shared_ptr<const capture::Bookmark>)> take_bookmark;
+  // Without links the counts are right, but events know nothing of each other and have one lane.
+  bool linked = true;
   Progress progress;
+  SharedStorage storage;
 };
 
 // True for a folder, and for a file that starts as a capture does.
 bool is_capture(const std::string& path);
 
 // Each path is a capture folder or one file of it. An empty folder gives an empty timeline. A file
-// that is still being written is read as it stands now.
+// that is still being written is read as it stands now. Of two copies, the longer is read.
 std::unique_ptr<Timeline> open_captures(const std::vector<std::string>& paths,
                                         const CaptureOptions& options = {});
 

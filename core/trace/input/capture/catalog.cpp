@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "core/support/json_structure.hpp"
+#include "core/trace/input/capture/json_structure.hpp"
 
 namespace tracebay::capture {
 namespace {

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <map>
 #include <optional>
-#include <unordered_set>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -27,9 +26,9 @@ struct PoolChunk {
 
 class Scanner {
 public:
-  Scanner(const InputFile& file, std::uint64_t offset,
+  Scanner(const InputFile& file, std::uint64_t offset, SequenceSet& seen,
           const std::function<void(const FoundChunk&)>& visit)
-      : file_(file), offset_(offset), visit_(visit) {}
+      : file_(file), offset_(offset), seen_(seen), visit_(visit) {}
 
   ScanResult run() {
     scan_file();
@@ -59,7 +58,7 @@ private:
       if (at != offset_) {
         report_gap(at, " damaged bytes were skipped");
       }
-      if (seen_.insert(chunk->header.sequence).second) {
+      if (seen_.insert(chunk->header.sequence)) {
         visit_(*chunk);
       }
       offset_ = at = chunk->offset + chunk->header.size;
@@ -68,14 +67,13 @@ private:
 
   std::optional<FoundChunk> read_chunk(std::uint64_t at) {
     ChunkHeader header{};
-    if (!file_.read(at, header) || header.magic != chunk_magic || header.size > max_chunk_size ||
+    chunks_.read(at, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
+    if (header.magic != chunk_magic || header.size > max_chunk_size ||
         at + sizeof header + header.size > size_ || wasted_ / wasted_work_ratio > size_) {
       return std::nullopt;
     }
-    char* bytes = buffer_.reserve(sizeof header + header.size);
-    std::memcpy(bytes, &header, sizeof header);
-    const std::string_view whole(bytes, sizeof header + header.size);
-    if (file_.read(at + sizeof header, bytes + sizeof header, header.size) != header.size ||
+    const std::string_view whole = chunks_.read(at, sizeof header + header.size);
+    if (whole.size() != sizeof header + header.size ||
         checksum(whole.substr(unchecked_prefix)) != header.checksum) {
       wasted_ += header.size;
       return std::nullopt;
@@ -185,20 +183,21 @@ private:
 
   const InputFile& file_;
   std::uint64_t offset_;
+  SequenceSet& seen_;
   const std::function<void(const FoundChunk&)>& visit_;
   std::uint64_t size_ = 0;
   std::uint64_t wasted_ = 0;
+  ReadAhead chunks_{file_};
   ChunkBuffer buffer_;
-  std::unordered_set<std::uint64_t> seen_;
   std::map<std::uint64_t, PoolChunk> pool_;
   ScanResult result_;
 };
 
 }  // namespace
 
-ScanResult scan_chunks(const InputFile& file, std::uint64_t offset,
+ScanResult scan_chunks(const InputFile& file, std::uint64_t offset, SequenceSet& seen,
                        const std::function<void(const FoundChunk&)>& visit) {
-  return Scanner(file, offset, visit).run();
+  return Scanner(file, offset, seen, visit).run();
 }
 
 std::string pool_path_of(std::string_view capture_path) {

@@ -8,27 +8,14 @@
 #include <vector>
 
 #include "core/format/format.hpp"
-#include "core/trace/input/capture/input_file.hpp"
+#include "core/trace/input/capture/read_ahead.hpp"
+#include "core/trace/input/capture/sequence_set.hpp"
 
 namespace tracebay::capture {
 
 struct Damage {
   std::uint64_t offset = 0;
   std::string cause;
-};
-
-// Memory for a chunk's entries, aligned as they need.
-class ChunkBuffer {
-public:
-  char* reserve(std::size_t size) {
-    if (words_.size() * 8 < size) {
-      words_.resize(padded(size) / 8);
-    }
-    return reinterpret_cast<char*>(words_.data());
-  }
-
-private:
-  std::vector<std::uint64_t> words_;
 };
 
 struct FoundChunk {
@@ -44,8 +31,8 @@ struct ScanResult {
 };
 
 // Visits each chunk once: those of the file from `offset` on, then those that only the pool has.
-// The process may still be writing both.
-ScanResult scan_chunks(const InputFile& file, std::uint64_t offset,
+// The process may still be writing both. Those of the file are added to `seen`.
+ScanResult scan_chunks(const InputFile& file, std::uint64_t offset, SequenceSet& seen,
                        const std::function<void(const FoundChunk&)>& visit);
 
 // Empty unless the path has a capture file's suffix.

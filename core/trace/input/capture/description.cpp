@@ -33,7 +33,7 @@ bool has_attached(const Source& source) { return source.state == TRACEBAY_OK; }
 Info describe_capture(const capture::CaptureFile& file,
                       const std::optional<SessionWindow>& window) {
   const capture::Catalog& catalog = file.catalog();
-  Info info{.start = file.started(), .end = file.stopped()};
+  Info info{.start = file.started(), .end = file.stopped(), .files = {file.path()}};
   if (window) {
     info.start = file.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, window->from);
     info.end = file.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, std::max(window->from, window->to));

@@ -6,7 +6,6 @@
 #include <string>
 #include <tuple>
 
-#include "core/trace/input/capture/lanes.hpp"
 #include "core/trace/timeline/number_space.hpp"
 
 namespace tracebay::timeline {
@@ -27,15 +26,6 @@ std::string extra_lane_name(const std::string& name, std::uint32_t lane) {
 
 }  // namespace
 
-std::uint32_t Layout::use_lane(std::uint32_t row, std::optional<std::uint32_t> lane) {
-  if (!lane) {
-    ++crowded_;
-    return 0;
-  }
-  rows_[row].lane_count = std::max(rows_[row].lane_count, *lane + 1);
-  return *lane;
-}
-
 const capture::Track& Layout::track_of(const Row& row) const {
   return *catalog_.tracks.find(row.place);
 }
@@ -50,7 +40,10 @@ std::uint64_t Layout::device_id(std::uint16_t source, std::uint64_t index) const
                                                        : static_cast<std::uint64_t>(found->second);
 }
 
-void Layout::finish(Info& info) {
+void Layout::finish(std::span<const std::uint32_t> lane_counts, Info& info) {
+  for (std::size_t index = 0; index < rows_.size(); ++index) {
+    rows_[index].tids.resize(lane_counts.empty() ? 1 : lane_counts[index]);
+  }
   std::vector<Row*> tracks;
   for (Row& row : rows_) {
     if (row.on_device) {
@@ -63,10 +56,6 @@ void Layout::finish(Info& info) {
   number_streams(tracks);
   place_threads(info);
   place_tracks(std::move(tracks), info);
-  if (crowded_ != 0) {
-    info.notices.push_back({0, std::to_string(crowded_) + " slices overlap others on their row, " +
-                                   "since all " + std::to_string(max_lanes) + " lanes were taken"});
-  }
 }
 
 void Layout::number_devices(const std::vector<Row*>& tracks, Info& info) {
@@ -138,7 +127,7 @@ void Layout::place_tracks(std::vector<Row*> tracks, Info& info) {
   };
   for (Row* row : tracks) {
     const capture::Track& track = track_of(*row);
-    row->tids.push_back(tids_of(*row).claim_or_spare(is_placed(track) ? track.tid : row->stream));
+    row->tids[0] = tids_of(*row).claim_or_spare(is_placed(track) ? track.tid : row->stream);
   }
   for (Row* row : tracks) {
     const capture::Track& track = track_of(*row);
@@ -146,12 +135,11 @@ void Layout::place_tracks(std::vector<Row*> tracks, Info& info) {
     const std::int64_t sort_index = is_placed(track) ? track.sort_index : row->stream;
     info.lanes.push_back({row->pid, row->tids.front(), name, sort_index});
     const std::uint32_t spares = is_placed(track) ? track.spare_tids : 0;
-    for (std::uint32_t lane = 1; lane < row->lane_count; ++lane) {
+    for (std::uint32_t lane = 1; lane < row->tids.size(); ++lane) {
       const std::int64_t wanted = std::int64_t{track.tid} + lane;
       const bool spared = lane <= spares && wanted <= static_cast<std::int64_t>(max_tid);
-      row->tids.push_back(spared ? tids_of(*row).claim_or_spare(wanted)
-                                 : tids_of(*row).claim_spare());
-      info.lanes.push_back({row->pid, row->tids.back(),
+      row->tids[lane] = spared ? tids_of(*row).claim_or_spare(wanted) : tids_of(*row).claim_spare();
+      info.lanes.push_back({row->pid, row->tids[lane],
                             track.lane_name.value_or(extra_lane_name(name, lane)),
                             sort_index + std::min(lane, spares)});
     }
@@ -171,10 +159,11 @@ void Layout::place_threads(Info& info) {
     if (known != catalog_.thread_names.end() && !known->second.value.empty()) {
       name += " (" + known->second.value + ")";
     }
-    for (std::uint32_t lane = 0; lane < row.lane_count; ++lane) {
-      row.tids.push_back(lane == 0 ? thread : tids.claim_spare());
+    for (std::uint32_t lane = 0; lane < row.tids.size(); ++lane) {
+      row.tids[lane] = lane == 0 ? thread : tids.claim_spare();
       info.lanes.push_back(
-          {row.pid, row.tids.back(), lane == 0 ? name : extra_lane_name(name, lane), thread});
+          lane == 0 ? Lane{row.pid, thread, name, thread}
+                    : Lane{row.pid, row.tids[lane], extra_lane_name(name, lane), thread, thread});
     }
   }
 }

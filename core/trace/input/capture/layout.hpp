@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "core/trace/input/capture/catalog.hpp"
@@ -16,7 +16,6 @@ namespace tracebay::timeline {
 struct Row {
   bool on_device = false;
   std::uint32_t place = 0;  // A track's id, or a Linux thread id.
-  std::uint32_t lane_count = 1;
 
   // Set by Layout::finish.
   std::int64_t pid = 0;
@@ -42,12 +41,9 @@ public:
 
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
-  // Takes what a lane allocator said. A slice that found no lane shares the first, and is counted.
-  std::uint32_t use_lane(std::uint32_t row, std::optional<std::uint32_t> lane);
-  std::uint32_t add_lane(std::uint32_t row) { return rows_[row].lane_count++; }
-
   // Numbers the devices, streams and lanes, and describes them in `info`.
-  void finish(Info& info);
+  // `lane_counts` is by row, or empty for one lane each.
+  void finish(std::span<const std::uint32_t> lane_counts, Info& info);
 
   // The Device::id for a vendor's index, or the index itself if no such device was declared.
   [[nodiscard]] std::uint64_t device_id(std::uint16_t source, std::uint64_t index) const;
@@ -65,7 +61,6 @@ private:
   capture::IdMap<std::uint32_t> track_rows_;
   capture::IdMap<std::uint32_t> thread_rows_;
   std::map<capture::DeviceKey, std::int64_t> device_ids_;
-  std::uint64_t crowded_ = 0;
 };
 
 }  // namespace tracebay::timeline

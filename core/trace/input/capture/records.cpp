@@ -53,11 +53,14 @@ std::string_view as_utf8(std::string_view text, Batch& batch) {
   return is_utf8(text) ? text : batch.keep(valid_utf8(text));
 }
 
-RecordWalk::RecordWalk(const capture::CaptureFile& file, const std::optional<SessionWindow>& window)
+RecordWalk::RecordWalk(capture::CaptureFile& file, const std::optional<SessionWindow>& window,
+                       const KernelKinds& kernel_kinds)
     : file_(file),
+      kernel_kinds_(kernel_kinds),
       catalog_(file.catalog()),
       input_(file.path()),
       repairs_(catalog_.sources.size()) {
+  file.chunks().rewind();
   const std::int64_t slack = clock_slack(file);
   const std::int64_t stopped = file.stopped() + (file.has_end() ? 0 : unended_grace);
   recorded_ = {std::max(file.started() - slack - window_slack, -capture::time_limit),
@@ -84,17 +87,19 @@ const Record* RecordWalk::next() {
 
 double RecordWalk::progress() const {
   return static_cast<double>(next_chunk_) /
-         static_cast<double>(std::max<std::size_t>(file_.chunks().size(), 1));
+         static_cast<double>(std::max<std::uint64_t>(file_.chunk_count(), 1));
 }
 
 bool RecordWalk::next_chunk() {
-  while (next_chunk_ < file_.chunks().size()) {
-    chunk_ = &file_.chunks()[next_chunk_++];
-    chunk_end_ = chunk_->written == 0
+  while (const capture::IndexedChunk* next = file_.chunks().peek()) {
+    chunk_ = *next;
+    file_.chunks().pop();
+    ++next_chunk_;
+    chunk_end_ = chunk_.written == 0
                      ? capture::time_limit
-                     : file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_->written);
+                     : file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_.written);
     if (!session_ || chunk_end_ >= session_->from) {
-      cursor_ = capture::EntryCursor(file_.read(input_, *chunk_, buffer_));
+      cursor_ = capture::EntryCursor(file_.read(chunks_, chunk_));
       strings_.clear();
       repaired_.clear();
       unkept_ids_.clear();
@@ -113,7 +118,7 @@ bool RecordWalk::read(const capture::Entry& entry) {
   record_ = blank;
   record_.entry = entry;
   record_.ordinal = (next_chunk_ << 32U) | cursor_.offset();
-  record_.place = chunk_->thread;
+  record_.place = chunk_.thread;
   record_.source = entry.header().source;
   switch (entry.type()) {
     case EntryType::string:
@@ -201,6 +206,8 @@ Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
     if (track == nullptr || catalog_.device_ids.find(track->device) == nullptr) {
       return Fault::malformed;
     }
+    record_.named_kind = kernel_kind(entry.name);
+    record_.kind = record_.kind == Kind::kernel ? record_.named_kind : record_.kind;
   }
   if (entry.track != 0 || record_.on_device) {
     record_.place = entry.track;
@@ -209,6 +216,18 @@ Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
     return Fault::unsampled_clock;
   }
   return read_times(schema->clock, entry.start, entry.end);
+}
+
+Kind RecordWalk::kernel_kind(std::uint32_t name) {
+  String* string = strings_.find(name);
+  if (string == nullptr) {
+    return Kind::kernel;
+  }
+  if (string->kernel_kind == Kind::other) [[unlikely]] {
+    Kind& known = kinds_by_name_[name];
+    string->kernel_kind = known = known == Kind::other ? kernel_kinds_.of(string->text) : known;
+  }
+  return string->kernel_kind;
 }
 
 Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
@@ -271,7 +290,7 @@ bool RecordWalk::in_session() {
     return overlaps && record_.on_device;
   }
   // What has no usable time belongs to the session during which it was handed over.
-  return file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_->opened) <=
+  return file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_.opened) <=
          session_->to + delivery_grace;
 }
 
@@ -280,6 +299,15 @@ const std::string_view* RecordWalk::string(std::uint64_t id) const {
                             ? nullptr
                             : strings_.find(static_cast<std::uint32_t>(id));
   return found == nullptr ? nullptr : &found->text;
+}
+
+bool RecordWalk::name_starts_with(std::string_view text) const {
+  if (record_.schema == nullptr) {
+    const std::uint32_t length = record_.entry.as<capture::AnnotationEntry>()->name_length;
+    return capture::AnnotationParts(record_.entry).text(length).starts_with(text);
+  }
+  const std::string_view* name = string(record_.entry.as<capture::RecordEntry>()->name);
+  return name != nullptr && name->starts_with(text);
 }
 
 Symbol RecordWalk::name(Symbols& symbols) {

@@ -8,6 +8,7 @@
 
 #include "core/trace/input/capture/capture_file.hpp"
 #include "core/trace/input/capture/captures.hpp"
+#include "core/trace/timeline/kernel_kinds.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::timeline {
@@ -46,6 +47,7 @@ struct Record {
   std::uint32_t place = 0;  // A track's id, or a Linux thread id.
   std::uint16_t source = 0;
   Kind kind = Kind::other;
+  Kind named_kind = Kind::kernel;  // On a device: what a kernel of its name is.
   Shape shape = Shape::slice;
   Flow flow = Flow::none;
   bool on_device = false;
@@ -60,7 +62,8 @@ struct Record {
 
 class RecordWalk {
 public:
-  RecordWalk(const capture::CaptureFile& file, const std::optional<SessionWindow>& window);
+  RecordWalk(capture::CaptureFile& file, const std::optional<SessionWindow>& window,
+             const KernelKinds& kernel_kinds);
 
   // Null at the end. The record, and each text of this class, lives until the next call.
   const Record* next();
@@ -69,6 +72,7 @@ public:
 
   // A string of the current chunk, as valid UTF-8.
   [[nodiscard]] const std::string_view* string(std::uint64_t id) const;
+  [[nodiscard]] bool name_starts_with(std::string_view text) const;
   Symbol name(Symbols& symbols);
   // Whether the current record's name or one of its values stands in for a text that found no room.
   [[nodiscard]] bool has_unkept_text() const { return !unkept_ids_.empty() && uses_unkept_id(); }
@@ -89,6 +93,7 @@ private:
   struct String {
     std::string_view text;
     Symbol symbol;
+    Kind kernel_kind = Kind::other;  // Until it is needed.
   };
 
   bool next_chunk();
@@ -98,22 +103,25 @@ private:
   Fault read_annotation(const capture::AnnotationEntry& entry);
   Fault read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end);
   bool in_session();
+  Kind kernel_kind(std::uint32_t name);
   [[nodiscard]] bool uses_unkept_id() const;
 
-  const capture::CaptureFile& file_;
+  capture::CaptureFile& file_;
+  const KernelKinds& kernel_kinds_;
   const capture::Catalog& catalog_;
   const capture::InputFile input_;
   Interval recorded_;
   std::optional<Interval> session_;
 
   std::size_t next_chunk_ = 0;
-  const capture::IndexedChunk* chunk_ = nullptr;
+  capture::IndexedChunk chunk_{};
   std::int64_t chunk_end_ = 0;
-  capture::ChunkBuffer buffer_;
+  capture::ReadAhead chunks_{input_};
   capture::EntryCursor cursor_;
   capture::IdMap<String> strings_;
   Batch repaired_;  // Holds the chunk's texts that were not UTF-8.
   capture::IdMap<bool> repaired_ids_;
+  capture::IdMap<Kind> kinds_by_name_;
   std::vector<std::uint64_t> repairs_;     // By source.
   std::vector<std::uint32_t> unkept_ids_;  // Of the current chunk.
   Record record_;

@@ -1,5 +1,6 @@
 #include "core/trace/input/kineto/byte_source.hpp"
 
+#include <xxhash.h>
 #include <zlib.h>
 
 #include <cerrno>
@@ -7,8 +8,17 @@
 
 namespace tracebay::import {
 
+struct ByteSource::Hash {
+  Hash() { XXH3_64bits_reset(&state); }
+  XXH3_state_t state{};
+};
+
+ByteSource::~ByteSource() = default;
+
 ByteSource::ByteSource(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
+    : path_(std::move(path)),
+      file_(gzopen(path_.c_str(), "rbe"), gzclose),
+      hash_(std::make_unique<Hash>()) {
   if (!file_) {
     throw Error("cannot open " + path_ + ": " + errno_text(errno));
   }
@@ -20,6 +30,7 @@ ByteSource::ByteSource(std::string path)
 std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
   const int count = gzread(file_.get(), buffer, static_cast<unsigned>(capacity));
   if (count > 0) {
+    XXH3_64bits_update(&hash_->state, buffer, static_cast<std::size_t>(count));
     position_ += static_cast<unsigned>(count);
     return static_cast<std::size_t>(count);
   }
@@ -37,6 +48,8 @@ std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
   const std::string cause = status == Z_ERRNO ? "cannot read: " : "damaged gzip data: ";
   throw Error(describe(position_, cause + std::string(message)));
 }
+
+std::uint64_t ByteSource::fingerprint() const { return XXH3_64bits_digest(&hash_->state); }
 
 std::string ByteSource::describe(std::uint64_t offset, std::string_view cause) const {
   return path_ + ": at byte " + std::to_string(offset) + (packed_ ? " (unpacked): " : ": ") +

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <charconv>
+#include <deque>
 
 #include "core/support/text.hpp"
 #include "core/trace/input/kineto/decimal.hpp"
+#include "core/trace/input/kineto/foreign_rows.hpp"
+#include "core/trace/link/items.hpp"
 
 namespace tracebay::import {
 namespace {
 
 using timeline::Arg;
+using timeline::Category;
 using timeline::Kind;
 using timeline::Shape;
 using timeline::Symbol;
@@ -40,6 +44,8 @@ std::optional<Number> parsed(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+constexpr std::hash<std::string_view> hash_of;
+
 std::string_view arg_text(const JsonValue& json, std::string_view key) {
   const auto found = std::ranges::find(json.args, key, &JsonMember::key);
   return found != json.args.end() ? found->text : std::string_view();
@@ -68,6 +74,15 @@ bool is_launch_arrow(std::string_view category) {
          category == "async";
 }
 
+// Whether exports write this member of an event from what the event holds.
+bool is_remade(const JsonMember& member, Shape shape) {
+  const std::string_view key = member.key;
+  return key == "ph" || key == "cat" || key == "name" || key == "pid" || key == "tid" ||
+         key == "ts" || (key == "dur" && shape == Shape::slice) ||
+         (key == "args" && member.type == JsonType::object) ||
+         (key == "s" && shape == Shape::instant && member.text == "t");
+}
+
 std::optional<std::int64_t> time_within_limits(std::string_view text) {
   const auto time = microseconds_as_ns(text);
   return time && *time >= earliest_time && *time <= latest_time ? time : std::nullopt;
@@ -86,6 +101,7 @@ struct EventDecoder::Fields {
                                       : key == "tid"  ? &tid
                                       : key == "ts"   ? &start
                                       : key == "dur"  ? &duration
+                                      : key == "id"   ? &id
                                                       : nullptr;
       if (field != nullptr && member.type != JsonType::null) {
         *field = member.text;
@@ -93,7 +109,7 @@ struct EventDecoder::Fields {
     }
   }
 
-  std::string_view phase, category, name, pid, tid, start, duration;
+  std::string_view phase, category, name, pid, tid, start, duration, id;
 };
 
 void EventDecoder::add(const JsonValue& json) {
@@ -115,7 +131,11 @@ void EventDecoder::add(const JsonValue& json) {
       add_title(fields, json);
       break;
     case 's':  // Arrows from launches are drawn anew, from the correlation ids.
-      out_.other_arrows += is_launch_arrow(fields.category) ? 0 : 1;
+      if (is_launch_arrow(fields.category)) {
+        out_.store.mark_as_launch(parsed<std::uint64_t>(fields.id).value_or(0));
+      } else {
+        ++out_.not_exported["arrows not kept, as they start at no launch"];
+      }
       break;
     case 't':
     case 'f':
@@ -137,6 +157,8 @@ void EventDecoder::add_title(const Fields& fields, const JsonValue& json) {
     out_.rows.title(fields.pid, fields.tid).name = text("name");
   } else if (fields.name == "thread_sort_index") {
     out_.rows.title(fields.pid, fields.tid).sort_index = parsed<std::int32_t>(text("sort_index"));
+  } else if (fields.name != "process_sort_index") {
+    ++out_.not_exported["metadata events not kept, as they name or order no row"];
   }
 }
 
@@ -160,12 +182,18 @@ void EventDecoder::add_timed(const Fields& fields, const JsonValue& json) {
     keep(packed_);
     return;
   }
-  unfinished_size_ += packed_.size();
+  OpenSlice slice{packed_};
+  for (const std::vector<JsonMember>* values : {&json.members, &json.args}) {
+    for (const JsonMember& value : *values) {
+      slice.values[hash_of(value.key) + (values == &json.args ? 1 : 0)] = hash_of(value.text);
+    }
+  }
+  unfinished_size_ += slice.size();
   if (unfinished_size_ > max_unfinished_size) {
     throw Error("slices that have begun but not ended take more than the limit of " +
                 std::to_string(max_unfinished_size >> 20U) + " MiB");
   }
-  unfinished_[{std::string(fields.pid), std::string(fields.tid)}].push_back(packed_);
+  unfinished_[{std::string(fields.pid), std::string(fields.tid)}].push_back(std::move(slice));
 }
 
 void EventDecoder::end_slice(const Fields& fields, const JsonValue& json, std::int64_t end) {
@@ -174,21 +202,41 @@ void EventDecoder::end_slice(const Fields& fields, const JsonValue& json, std::i
     ++out_.left_out["end without a beginning"];
     return;
   }
-  PackedEvent& packed = open->second.back();
-  unfinished_size_ -= packed.size();
-  packed.event().end = end;
-  pack_args(json, packed);
-  keep(packed);
+  OpenSlice& slice = open->second.back();
+  unfinished_size_ -= slice.size();
+  slice.packed.event().end = end;
+  // What the beginning has said is not said again. Another value for its key goes beside it.
+  JsonValue news = json;
+  std::deque<std::string> keys;
+  for (std::vector<JsonMember>* values : {&news.members, &news.args}) {
+    for (JsonMember& value : std::exchange(*values, {})) {
+      const auto known = slice.values.find(hash_of(value.key) + (values == &news.args ? 1 : 0));
+      if (known == slice.values.end() ||
+          (values == &news.members && is_remade(value, Shape::slice))) {
+        values->push_back(value);
+      } else if (known->second != hash_of(value.text)) {
+        values->push_back(
+            {keys.emplace_back(concat(value.key, " at end")), value.type, value.text});
+      }
+    }
+  }
+  pack_args(news, slice.packed);
+  keep(slice.packed);
   open->second.pop_back();
 }
 
 Category EventDecoder::category(Symbol name) {
+  constexpr std::size_t max_listed = 8;
   categories_.resize(std::max<std::size_t>(categories_.size(), name.id() + 1));
   std::optional<Category>& known = categories_[name.id()];
   if (!known || name.id() == 0) {
-    known = category_of(name.text());
-    if (known->place == Place::either) {
-      known->kind = header_.kind_of(name.text()).value_or(known->kind);
+    known = timeline::category_of(name.text());
+    if (header_.is_own()) {
+      known = {name.text(), timeline::implied_kind(name.text(), header_.categories()),
+               known->place};
+    }
+    if (out_.categories.size() < max_listed) {
+      out_.categories.emplace(name.text().substr(0, max_row_name_length));
     }
   }
   return *known;
@@ -203,15 +251,20 @@ void EventDecoder::pack(const Fields& fields, const JsonValue& json, StoredEvent
   if (event.category != spelling) {
     event.category = symbols_.intern(spelling);
   }
-  if (kind == Kind::kernel && is_collective(*name)) {
-    kind = Kind::communication;
-  } else if (place == Place::thread && (*name).starts_with(timeline::step_prefix)) {
+  if (place == Place::thread && (*name).starts_with(timeline::step_prefix)) {
     kind = Kind::range;  // Steps were once filed as operators.
+  } else if (spelling.empty() && event.shape == Shape::slice && is_foreign_device_work(*name)) {
+    kind = Kind::kernel;
+    place = Place::device;
+    event.states_kind = true;
   }
   event.kind = event.shape == Shape::counter ? Kind::counter : kind;
 
   std::optional<std::int64_t> device;
-  if (place != Place::thread && event.shape != Shape::counter) {
+  if (header_.is_own()) {
+    device = small_id(fields.pid);
+    place = device && header_.has_device(*device) ? Place::device : Place::thread;
+  } else if (place != Place::thread && event.shape != Shape::counter) {
     device = small_id(arg_text(json, "device"));
   }
   if (place == Place::either && device && device == small_id(fields.pid)) {
@@ -221,56 +274,87 @@ void EventDecoder::pack(const Fields& fields, const JsonValue& json, StoredEvent
   }
   event.row = out_.rows.index_of(fields.pid, fields.tid, place,
                                  place == Place::device ? device.value_or(-1) : -1);
+  out_.rows.all()[event.row].runs_autograd |=
+      (*name).starts_with(linking::autograd_operator_prefix);
   packed_.begin(event);
   pack_args(json, packed_);
 }
 
-// Moves the arguments that every export makes into the event itself.
 void EventDecoder::pack_args(const JsonValue& json, PackedEvent& packed) {
   StoredEvent& event = packed.event();
-  const Row& row = out_.rows.all()[event.row];
-  const bool on_device = row.place == Place::device;
   for (const JsonMember& arg : json.args) {
-    const bool is_correlation = arg.key == "correlation";
-    const bool is_stream = on_device && arg.key == "stream";
-    const bool is_device = on_device && arg.key == "device";
-    const bool is_external = arg.key == "External id" || arg.key == "external id";
-    if (event.shape == Shape::counter ||
-        !(is_correlation || is_stream || is_device || is_external)) {
-      if (!figures_only_ || arg.key == "bytes" || timeline::names_device(arg.key)) {
-        pack_arg(arg.key, arg, packed);
-      }
-      continue;
+    if (event.shape == Shape::counter && arg.type != JsonType::number) {
+      ++out_.not_exported["values of counters not kept, as they are no numbers"];
     }
-    const auto number = parsed<std::uint64_t>(arg.text);
-    if (number && is_correlation) {
-      event.correlation = *number;
-    } else if (number && is_external) {
-      event.external_id = *number;
-    } else if (number && is_stream && static_cast<std::int64_t>(*number) >= 0) {
-      event.stream = static_cast<std::int64_t>(*number);
-    } else if (!figures_only_ && (!is_device || row.device < 0)) {
-      pack_arg("original " + std::string(arg.key), arg, packed);
+    if ((event.shape == Shape::counter || !take_core_arg(arg, packed)) &&
+        (!figures_only_ || arg.key == "bytes" || timeline::names_device(arg.key))) {
+      pack_value(arg.key, arg, false, packed);
+    }
+  }
+  for (const JsonMember& member : figures_only_ ? std::span<const JsonMember>() : json.members) {
+    if (!is_remade(member, event.shape)) {
+      event.has_members |= member.key != "args";
+      pack_value(member.key, member, member.key != "args", packed);
     }
   }
 }
 
-void EventDecoder::pack_arg(std::string_view key, const JsonMember& arg, PackedEvent& packed) {
+// Moves an argument that exports make into the event itself. False if it must stay an argument.
+bool EventDecoder::take_core_arg(const JsonMember& arg, PackedEvent& packed) {
+  StoredEvent& event = packed.event();
+  const Row& row = out_.rows.all()[event.row];
+  const bool on_device = row.place == Place::device;
+  if (const auto kind =
+          arg.key == "activity kind" ? timeline::kind_named(arg.text) : std::nullopt) {
+    event.kind = *kind;
+    return event.states_kind = true;
+  }
+  if (arg.key == "correlation_id" && event.correlation == 0) {  // TensorFlow's and JAX's.
+    event.correlation = parsed<std::uint64_t>(arg.text).value_or(0);
+  }
+  std::uint64_t* const id = arg.key == "correlation" ? &event.correlation
+                            : arg.key == "External id" || arg.key == "external id"
+                                ? &event.external_id
+                            : arg.key == "linked range" ? &event.linked_range
+                                                        : nullptr;
+  const bool is_stream = on_device && arg.key == "stream";
+  const bool is_device = on_device && arg.key == "device";
+  if (id == nullptr && !is_stream && !is_device) {
+    return false;
+  }
+  // A span has only its External id in an export, and device work always has a correlation.
+  const bool is_written =
+      id == &event.external_id || event.category != timeline::device_range_category;
+  const auto number = is_written ? parsed<std::uint64_t>(arg.text) : std::nullopt;
+  if (number && id != nullptr) {
+    *id = *number;
+    return *number != 0 || (on_device && id == &event.correlation);
+  }
+  if (number && is_stream && static_cast<std::int64_t>(*number) >= 0) {
+    event.stream = static_cast<std::int64_t>(*number);
+  } else if (!figures_only_ && (!is_device || row.device < 0 || !is_written)) {
+    pack_value("original " + std::string(arg.key), arg, false, packed);
+  }
+  return true;
+}
+
+void EventDecoder::pack_value(std::string_view key, const JsonMember& value, bool is_member,
+                              PackedEvent& packed) {
   const ValidText valid_key(key);
-  const ValidText text(arg.text);
+  const ValidText text(value.text);
   const Symbol symbol = symbols_.intern(*valid_key);
   if (timeline::names_device(key) && out_.peers.size() < max_rows) {
-    if (const auto device = small_id(arg.text)) {
+    if (const auto device = small_id(value.text)) {
       out_.peers.insert(*device);
     }
   }
-  if (arg.type == JsonType::number) {
-    packed.add(number_arg(symbol, *text));
-  } else if (arg.type == JsonType::boolean) {
-    packed.add(Arg::unsigned_integer(symbol, *text == "true" ? 1 : 0, Type::boolean));
-  } else {
-    packed.add(Arg::string(symbol, *text, arg.type == JsonType::string ? Type::text : Type::json));
-  }
+  Arg arg =
+      value.type == JsonType::number ? number_arg(symbol, *text)
+      : value.type == JsonType::boolean
+          ? Arg::unsigned_integer(symbol, *text == "true" ? 1 : 0, Type::boolean)
+          : Arg::string(symbol, *text, value.type == JsonType::string ? Type::text : Type::json);
+  arg.is_member = is_member;
+  packed.add(arg);
 }
 
 void EventDecoder::keep(PackedEvent& packed) {
@@ -281,11 +365,8 @@ void EventDecoder::keep(PackedEvent& packed) {
   }
   Row& row = out_.rows.all()[event.row];
   ++row.event_count;
-  const std::uint64_t number = out_.store.add(packed);
-  out_.join.add(event, number, row.place);
-  if (!figures_only_ && event.shape == Shape::slice) {
-    out_.overlaps.add(event, number);
-  }
+  row.has_calls |= row.place != Place::device && event.correlation != 0;
+  out_.store.add(packed);
   out_.start = std::min(out_.start, event.start);
   out_.end = std::max(out_.end, event.end);
   out_.max_correlation = std::max(out_.max_correlation, event.correlation);

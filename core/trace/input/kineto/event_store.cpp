@@ -65,16 +65,26 @@ void PackedEvent::append_to(std::string& block) const {
   block += tail_;
 }
 
-std::uint64_t EventStore::add(const PackedEvent& event) {
+void EventStore::add(const PackedEvent& event) {
   if (open_block_.size() >= block_size) {
     close_block();
   }
+  latest_ = open_block_.size();
   event.append_to(open_block_);
-  return event_count_++;
+  ++event_count_;
+}
+
+void EventStore::mark_as_launch(std::uint64_t correlation) {
+  if (!open_block_.empty()) {
+    std::string_view bytes = std::string_view(open_block_).substr(latest_);
+    auto event = take<StoredEvent>(bytes);
+    event.is_launch |= event.correlation == correlation;
+    open_block_.replace(latest_, sizeof event, reinterpret_cast<const char*>(&event), sizeof event);
+  }
 }
 
 void EventStore::close_block() {
-  const std::uint64_t offset = storage_.file->append(open_block_.data(), open_block_.size());
+  const std::uint64_t offset = file_->append(open_block_.data(), open_block_.size());
   blocks_.push_back({offset, open_block_.size()});
   open_block_.clear();
 }
@@ -89,7 +99,7 @@ void EventStore::finish() {
 std::string_view EventStore::load(std::size_t index, timeline::Batch& batch) const {
   const Block& block = blocks_[index];
   char* const bytes = batch.allocate(block.size);
-  storage_.file->read(block.offset, bytes, block.size);
+  file_->read(block.offset, bytes, block.size);
   return {bytes, block.size};
 }
 

@@ -6,16 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/timeline/file_io.hpp"
+#include "core/trace/timeline/shared_storage.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::import {
-
-// Shared by all files, so that a thousand ranks cost one descriptor and one copy of each name.
-struct Storage {
-  std::shared_ptr<timeline::SpillFile> file = std::make_shared<timeline::SpillFile>();
-  std::shared_ptr<timeline::Symbols> symbols = std::make_shared<timeline::Symbols>();
-};
 
 struct StoredEvent {
   timeline::Symbol category;
@@ -25,10 +19,14 @@ struct StoredEvent {
   std::int64_t stream = -1;
   std::uint64_t correlation = 0;
   std::uint64_t external_id = 0;
+  std::uint64_t linked_range = 0;
   std::uint32_t row = 0;
   std::uint16_t arg_count = 0;
   timeline::Kind kind = timeline::Kind::other;
   timeline::Shape shape = timeline::Shape::slice;
+  bool states_kind = false;
+  bool has_members = false;
+  bool is_launch = false;  // An arrow starts at it.
 };
 
 // An event and its arguments as bytes. An interned symbol is stored as it is, since its table
@@ -51,10 +49,11 @@ private:
 
 class EventStore {
 public:
-  explicit EventStore(Storage storage) : storage_(std::move(storage)) {}
+  explicit EventStore(std::shared_ptr<timeline::SpillFile> file) : file_(std::move(file)) {}
 
-  // Events are numbered from 0, in the order in which they are added.
-  std::uint64_t add(const PackedEvent& event);
+  void add(const PackedEvent& event);
+  // If the latest event has this correlation.
+  void mark_as_launch(std::uint64_t correlation);
   void finish();
 
   [[nodiscard]] std::uint64_t event_count() const { return event_count_; }
@@ -70,6 +69,17 @@ public:
     }
   }
 
+  // Calls visit(StoredEvent, ordinal) for each event. Ordinals count from 0.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    timeline::Batch batch;
+    std::uint64_t ordinal = 0;
+    for (std::size_t index = 0; index < blocks_.size(); ++index) {
+      batch.clear();
+      read_block(index, batch, [&](const StoredEvent& event, auto) { visit(event, ordinal++); });
+    }
+  }
+
 private:
   struct Block {
     std::uint64_t offset;
@@ -81,9 +91,10 @@ private:
   static StoredEvent unpack(std::string_view& bytes, timeline::Batch& batch,
                             std::span<timeline::Arg>& args);
 
-  Storage storage_;
+  std::shared_ptr<timeline::SpillFile> file_;
   std::vector<Block> blocks_;
   std::string open_block_;
+  std::size_t latest_ = 0;  // Where in it the latest event starts.
   std::uint64_t event_count_ = 0;
 };
 

@@ -3,20 +3,20 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "core/trace/input/kineto/json_scanner.hpp"
-#include "core/trace/timeline/info.hpp"
+#include "core/trace/timeline/account.hpp"
 
 namespace tracebay::import {
 
 inline constexpr std::size_t max_header_size = std::size_t{32} << 20;
 inline constexpr std::size_t max_header_values = 1'000'000;
 
-// Times and the base time stay within these, so that no sum or difference of them overflows.
-inline constexpr std::int64_t earliest_time = -1'000'000'000'000'000'000;
-inline constexpr std::int64_t latest_time = 4'000'000'000'000'000'000;
+using timeline::earliest_time;
+using timeline::latest_time;
 
 class Header {
 public:
@@ -26,11 +26,10 @@ public:
   // Holds what the keys declare. Our own exports declare processes, sources, loss and tables.
   timeline::Info finish();
 
-  // What our own exports say a category is.
-  [[nodiscard]] std::optional<timeline::Kind> kind_of(std::string_view category) const {
-    const auto found = info_.categories.find(std::string(category));
-    return found != info_.categories.end() ? std::optional(found->second) : std::nullopt;
-  }
+  // Whether it is one of our own exports, and what that says.
+  [[nodiscard]] bool is_own() const { return !info_.sources.empty(); }
+  [[nodiscard]] bool has_device(std::int64_t id) const { return own_devices_.contains(id); }
+  [[nodiscard]] const auto& categories() const { return info_.categories; }
 
   std::int64_t base_time = 0;
   timeline::Process origin;  // The host and the rank.
@@ -40,6 +39,7 @@ private:
   void interpret(const std::string& key, const std::string& text);
 
   timeline::Info info_;
+  std::set<std::int64_t> own_devices_;
   std::map<std::int64_t, timeline::Device> listed_devices_;
   std::vector<timeline::Property> metadata_;
   std::size_t size_ = 0;

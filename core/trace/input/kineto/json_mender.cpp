@@ -34,30 +34,73 @@ std::size_t mend_escape(std::string_view text, std::string& out) {
       size *= 2;
     }
   } else if (text.size() < 2 || std::string_view("\"\\/bfnrt").find(text[1]) == text.npos) {
-    out += "\\\\";
-    return 1;
+    return 0;
   }
   out += text.substr(0, size);
   return size;
 }
 
-std::size_t mend_string(std::string_view text, std::string& out) {
+enum class Spot : std::uint8_t { key, member, item };
+
+std::string_view after_spaces(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+}
+
+bool starts_with_key(std::string_view text) {
+  const std::size_t end = text.find('"', 1);
+  return text.starts_with('"') && end != text.npos &&
+         after_spaces(text.substr(end + 1)).starts_with(':');
+}
+
+// Whether a quote before this text ends its string. One that is a part of it is followed by no
+// sound JSON.
+bool ends_string(std::string_view rest, Spot spot) {
+  const std::string_view next = after_spaces(rest);
+  if (spot == Spot::key || next.empty() ||
+      rest.substr(0, rest.size() - next.size()).find('\n') != rest.npos) {
+    return true;
+  }
+  const std::string_view beyond = after_spaces(next.substr(1));
+  if (next.front() == (spot == Spot::member ? '}' : ']')) {
+    return beyond.empty() || std::string_view(",]}").find(beyond.front()) != beyond.npos;
+  }
+  return spot == Spot::item ? next.front() == ','
+                            : starts_with_key(next.front() == ',' ? beyond : next);
+}
+
+// With `escapes`, gives up at a backslash that starts none. A writer that left one such has escaped
+// nothing, and its C:\new holds no line break.
+std::optional<std::size_t> mend_string(std::string_view text, Spot spot, bool escapes,
+                                       std::string& out) {
   constexpr std::string_view digits = "0123456789abcdef";
   out += '"';
   std::size_t at = 1;
-  while (at < text.size() && text[at] != '"') {
+  while (at < text.size() && (text[at] != '"' || !ends_string(text.substr(at + 1), spot))) {
     const auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '\\') {
-      at += mend_escape(text.substr(at), out);
+    if (byte == '\\' && (escapes || unicode_escape(text.substr(at)))) {
+      const std::size_t size = mend_escape(text.substr(at), out);
+      if (size == 0) {
+        return std::nullopt;
+      }
+      at += size;
     } else if (byte < 0x20) {
       out += {'\\', 'u', '0', '0', digits[byte >> 4U], digits[byte & 0xfU]};
       ++at;
     } else {
-      out += text[at++];
+      out.append(byte == '\\' || byte == '"' ? 1 : 0, '\\') += text[at++];
     }
   }
   out += '"';
   return at + 1;
+}
+
+std::size_t mend_string(std::string_view text, Spot spot, std::string& out) {
+  const std::size_t before = out.size();
+  if (const auto size = mend_string(text, spot, true, out)) {
+    return *size;
+  }
+  out.resize(before);
+  return mend_string(text, spot, false, out).value_or(text.size());
 }
 
 std::size_t mend_word(std::string_view text, std::string& out) {
@@ -72,17 +115,25 @@ std::size_t mend_word(std::string_view text, std::string& out) {
 
 std::optional<MendedJson> mend_json(std::string_view text) {
   std::string out;
-  int depth = 0;
+  std::string open;  // Brackets and braces.
+  Spot spot = Spot::key;
   std::size_t at = 0;
   while (at < text.size()) {
     const char next = text[at];
     if (std::string_view("[]{},: \t\r\n").find(next) != text.npos) {
-      depth += next == '[' || next == '{' ? 1 : next == ']' || next == '}' ? -1 : 0;
+      if (next == '[' || next == '{') {
+        open += next;
+      } else if ((next == ']' || next == '}') && !open.empty()) {
+        open.pop_back();
+      }
+      if (next == ':' || next == ',' || next == '[' || next == '{') {
+        spot = next == ':' ? Spot::member : open.ends_with('[') ? Spot::item : Spot::key;
+      }
       out += text[at++];
     } else {
-      at += next == '"' ? mend_string(text.substr(at), out) : mend_word(text.substr(at), out);
+      at += next == '"' ? mend_string(text.substr(at), spot, out) : mend_word(text.substr(at), out);
     }
-    if (depth <= 0 && at <= text.size()) {
+    if (open.empty() && at <= text.size()) {
       return MendedJson{std::move(out), at};
     }
   }

@@ -13,8 +13,8 @@ struct MendedJson {
 };
 
 // Mends the array, object or string that `text` starts with: bare inf and nan become null, and
-// stray backslashes and control characters in strings are escaped. Gives nothing if the value does
-// not end within `text`.
+// stray quotes, backslashes and control characters in strings are escaped. Gives nothing if the
+// value does not end within `text`.
 std::optional<MendedJson> mend_json(std::string_view text);
 
 }  // namespace tracebay::import

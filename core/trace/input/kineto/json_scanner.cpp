@@ -34,6 +34,10 @@ struct Outcome {
 
 bool mending_may_help(rapidjson::ParseErrorCode error) {
   return error == rapidjson::kParseErrorValueInvalid ||
+         error == rapidjson::kParseErrorObjectMissCommaOrCurlyBracket ||
+         error == rapidjson::kParseErrorObjectMissName ||
+         error == rapidjson::kParseErrorObjectMissColon ||
+         error == rapidjson::kParseErrorArrayMissCommaOrSquareBracket ||
          error == rapidjson::kParseErrorStringEscapeInvalid ||
          error == rapidjson::kParseErrorStringInvalidEncoding ||
          error == rapidjson::kParseErrorStringUnicodeEscapeInvalidHex ||
@@ -170,8 +174,8 @@ bool JsonScanner::refill() {
   next_ = 0;
   if (size_ == window_.size() - padding) {
     if (size_ >= max_value_size) {
-      throw Error(describe(offset(), "a value is larger than the limit of " +
-                                         std::to_string(max_value_size >> 20U) + " MiB"));
+      throw PastLimit(describe(offset(), "a value is larger than the limit of " +
+                                             std::to_string(max_value_size >> 20U) + " MiB"));
     }
     window_.resize(2 * size_ + padding);
   }
@@ -234,7 +238,11 @@ const JsonValue& JsonScanner::read(bool open_members) {
       outcome = {std::min(second.offset, mended->original_size), second.error};
     }
   }
-  throw Error(describe(offset() + outcome.offset, parser_->cause(outcome.error)));
+  const std::string message = describe(offset() + outcome.offset, parser_->cause(outcome.error));
+  if (outcome.error == rapidjson::kParseErrorTermination) {
+    throw PastLimit(message);
+  }
+  throw Error(message);
 }
 
 }  // namespace tracebay::import

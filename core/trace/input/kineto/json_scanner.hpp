@@ -52,6 +52,7 @@ public:
   [[nodiscard]] std::string describe(std::uint64_t offset, std::string_view cause) const {
     return source_.describe(offset, cause);
   }
+  [[nodiscard]] std::uint64_t fingerprint() const { return source_.fingerprint(); }
   // How many values were not strict JSON, and were mended.
   [[nodiscard]] std::uint64_t mended_count() const { return mended_count_; }
 

@@ -5,6 +5,7 @@
 #include "core/support/text.hpp"
 #include "core/trace/input/kineto/event_decoder.hpp"
 #include "core/trace/input/kineto/imported_timeline.hpp"
+#include "core/trace/input/kineto/launchers.hpp"
 
 namespace tracebay::import {
 namespace {
@@ -19,7 +20,14 @@ public:
     if (scanner_.accept('[')) {
       read_events(true);
     } else if (scanner_.accept('{')) {
-      read_keys();
+      try {
+        read_keys();
+      } catch (const PastLimit& error) {
+        if (has_events_) {
+          throw;
+        }
+        throw NotATrace(concat(error.what(), ", before any \"traceEvents\""));
+      }
     } else {
       fail(scanner_.peek() == JsonScanner::end_of_file
                ? "not a trace: the file is empty"
@@ -37,6 +45,7 @@ public:
     throw NotATrace(scanner_.describe(offset, "not a trace: " + cause));
   }
 
+  [[nodiscard]] std::uint64_t fingerprint() const { return scanner_.fingerprint(); }
   [[nodiscard]] std::uint64_t mended_count() const { return scanner_.mended_count(); }
   // Where a bare array ends without its bracket, which the format allows.
   [[nodiscard]] std::optional<std::uint64_t> open_end() const { return open_end_; }
@@ -59,6 +68,8 @@ private:
     const JsonValue& value = as_event ? scanner_.read_event() : scanner_.read_value();
     try {
       take(value);
+    } catch (const PastLimit& error) {
+      throw PastLimit(scanner_.describe(offset, error.what()));
     } catch (const Error& error) {
       throw Error(scanner_.describe(offset, error.what()));
     }
@@ -87,6 +98,7 @@ private:
   }
 
   void read_events(bool bare) {
+    has_events_ = true;
     const auto left_open = [&] { return bare && scanner_.peek() == JsonScanner::end_of_file; };
     for (bool first = true; !scanner_.accept(']'); first = false) {
       if (left_open() && !first) {
@@ -104,7 +116,6 @@ private:
         unexpected("',' or ']'");
       }
     }
-    has_events_ = true;
   }
 
   JsonScanner scanner_;
@@ -124,56 +135,80 @@ void add_peers(std::set<std::int64_t> peers, timeline::Info& info) {
   }
 }
 
-void add_extent(const ParsedEvents& decoded, std::int64_t base_time, timeline::Info& info) {
-  if (decoded.store.event_count() != 0) {
-    const bool declared = info.end != 0;
-    info.start = std::min(base_time + decoded.start, declared ? info.start : latest_time * 2);
-    info.end = std::max(base_time + decoded.end, declared ? info.end : earliest_time);
+void add_extent(const ParsedEvents& parsed, std::int64_t base_time, timeline::Info& info) {
+  if (parsed.store.event_count() != 0 && info.end == 0) {
+    info.start = base_time + parsed.start;
+    info.end = base_time + parsed.end;
   }
-  info.max_correlation = decoded.max_correlation;
-  info.max_external_id = std::max(decoded.max_external_id, decoded.store.event_count());
+  info.max_correlation = parsed.max_correlation;
+  info.max_external_id = parsed.max_external_id;
+}
+
+std::string why_no_work(const ParsedEvents& parsed) {
+  std::vector<std::string> names;
+  for (const std::string& category : parsed.categories) {
+    names.push_back(category.empty() ? "(none)" : valid_utf8(category));
+  }
+  return "it has no device work: no event has a category such as kernel, and no row is named as a "
+         "device's. Its categories: " +
+         join(names, ", ");
 }
 
 }  // namespace
 
-std::unique_ptr<timeline::Timeline> KinetoImporter::open(const std::string& path) {
+ImportedFile import_json(const std::string& path, bool figures_only,
+                         const timeline::SharedStorage& storage) {
   Header header;
   header.origin.path = path;
-  ParsedEvents decoded(storage_);
-  EventDecoder decoder(decoded, header, *storage_.symbols, figures_only_);
+  ParsedEvents parsed{EventStore(storage.spill)};
+  EventDecoder decoder(parsed, header, *storage.symbols, figures_only);
   TraceReader reader(path, header, decoder);
   reader.read();
   decoder.finish();
-  if (decoded.with_phase == 0 && !decoded.left_out.empty()) {
+  if (parsed.with_phase == 0 && !parsed.left_out.empty()) {
     reader.not_a_trace(0, "none of its events has a \"ph\"");
   }
 
-  ImportedParts parts{.storage = storage_,
-                      .info = header.finish(),
-                      .base_time = header.base_time,
-                      .links = decoded.join.finish(decoded.rows.all())};
-  timeline::Info& info = parts.info;
-  if (info.sources.empty()) {
-    add_peers(std::move(decoded.peers), info);
+  const bool is_foreign = !header.is_own();
+  timeline::Info info = header.finish();
+  info.files = {path};
+  if (is_foreign) {
+    add_peers(std::move(parsed.peers), info);
   }
-  parts.placements = place_rows(decoded.rows, header.origin, info);
-  parts.moves = decoded.overlaps.finish(parts.placements, info);
-  add_extent(decoded, header.base_time, info);
-  for (const auto& [reason, count] : decoded.left_out) {
+  const Launchers launchers = find_launchers(parsed.store, parsed.rows.all());
+  std::vector<Placement> placements = place_rows(parsed.rows, header.origin, info);
+  add_extent(parsed, header.base_time, info);
+  for (const auto& [reason, count] : parsed.left_out) {
     info.sources[0].left_out[reason] += count;
     info.sources[0].written += count;
   }
   if (const auto offset = reader.open_end()) {
     info.damage.push_back({path, *offset, "the array is not closed, so the file may be cut short"});
   }
-  const auto notice = [&](std::uint64_t count, const std::string& text) {
-    if (count != 0) {
-      info.notices.push_back({0, valid_utf8(path) + ": " + text + ": " + std::to_string(count)});
-    }
+
+  auto imported = std::make_unique<ImportedTimeline>(
+      ImportedTimeline::Parts{storage, std::move(info), header.base_time, std::move(parsed.store),
+                              std::move(placements)},
+      ImportedTimeline::Linking{parsed.rows.all(), launchers.share_correlations, !figures_only});
+  const auto notice = [&](const std::string& text) {
+    imported->add_notice(valid_utf8(path) + ": " + text);
   };
-  notice(reader.mended_count(), "values mended for a bare inf or nan, or for a bad escape");
-  notice(figures_only_ ? 0 : decoded.other_arrows, "arrows not kept, as they start at no launch");
-  return imported_timeline(std::move(parts), std::move(decoded.store));
+  if (reader.mended_count() != 0) {
+    notice("values mended for a bare inf or nan, or for a bad or missing escape: " +
+           std::to_string(reader.mended_count()));
+  }
+  if (is_foreign && launchers.are_guessed) {
+    notice(
+        "several processes use the same correlation ids, so each device was given to the process "
+        "before it in the file");
+  }
+  if (is_foreign && figures_only && !parsed.categories.empty() && !imported->has_device_work()) {
+    notice(why_no_work(parsed));
+  }
+  for (const auto& [what, count] : figures_only ? timeline::CountByReason() : parsed.not_exported) {
+    notice(what + ": " + std::to_string(count));
+  }
+  return {std::move(imported), reader.fingerprint()};
 }
 
 }  // namespace tracebay::import

@@ -5,27 +5,24 @@
 #include <string>
 
 #include "core/support/error.hpp"
-#include "core/trace/input/kineto/event_store.hpp"
+#include "core/trace/timeline/shared_storage.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::import {
 
-// Sound JSON that has no trace events.
+// JSON that has no trace events, or none before it passes a limit.
 class NotATrace : public Error {
 public:
   using Error::Error;
 };
 
-class KinetoImporter {
-public:
-  explicit KinetoImporter(bool figures_only) : figures_only_(figures_only) {}
-
-  // Parses the whole file once, so it may be a pipe. The timeline may outlive the importer.
-  std::unique_ptr<timeline::Timeline> open(const std::string& path);
-
-private:
-  bool figures_only_;
-  Storage storage_;
+struct ImportedFile {
+  std::unique_ptr<timeline::Timeline> timeline;
+  std::uint64_t fingerprint;  // Of its unpacked bytes.
 };
+
+// Parses the whole file once, so it may be a pipe. For `figures_only` see InputOptions.
+ImportedFile import_json(const std::string& path, bool figures_only,
+                         const timeline::SharedStorage& storage);
 
 }  // namespace tracebay::import

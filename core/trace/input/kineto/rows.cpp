@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <utility>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/input/kineto/foreign_rows.hpp"
 #include "core/trace/timeline/number_space.hpp"
 
 namespace tracebay::import {
@@ -42,8 +44,8 @@ public:
     for (std::size_t index = 0; index < info.devices.size(); ++index) {
       unused_devices_.emplace(info.devices[index].id, index);
       pids_.claim(info.devices[index].id);
-      if (!info.sources
-               .empty()) {  // Kineto also lists idle devices, whose numbers a process may have.
+      // Kineto also lists idle devices, whose numbers a process may have.
+      if (!info.sources.empty()) {
         device_pids_.insert(std::to_string(info.devices[index].id));
       }
     }
@@ -53,9 +55,13 @@ public:
       pids_.claim(pid);
     }
     declared_sources_ = info.sources.size();
+    for (const timeline::Lane& lane : std::exchange(info.lanes, {})) {
+      threads_[{std::to_string(lane.pid), std::to_string(lane.tid)}] =
+          std::to_string(lane.thread.value_or(lane.tid));
+    }
     for (const Row& row : rows.all()) {
-      if (row.place != Place::either) {
-        (row.place == Place::device ? device_pids_ : thread_pids_).insert(row.pid);
+      if (row.place != Place::either || foreign(row)) {
+        (row.place != Place::thread ? device_pids_ : thread_pids_).insert(row.pid);
       }
     }
   }
@@ -85,6 +91,14 @@ private:
     }
   }
 
+  [[nodiscard]] std::optional<ForeignRow> foreign(const Row& row) const {
+    if (row.place != Place::either || declared_sources_ != 0) {
+      return std::nullopt;
+    }
+    return foreign_device_row(rows_.find_title(row.pid, std::nullopt).name,
+                              rows_.find_title(row.pid, row.tid).name);
+  }
+
   [[nodiscard]] bool on_device(const Row& row) const {
     if (row.place != Place::either || thread_pids_.contains(row.pid)) {
       return row.place == Place::device;
@@ -103,8 +117,13 @@ private:
       info_.devices.push_back({.id = pids_.claim_or_spare(index), .index = index});
     }
     const std::size_t position = declared ? declared.mapped() : info_.devices.size() - 1;
-    if (std::string& label = info_.devices[position].label; label.empty()) {
-      label = rows_.find_title(row.pid, std::nullopt).label;
+    timeline::Device& device = info_.devices[position];
+    const RowTitle title = rows_.find_title(row.pid, std::nullopt);
+    if (const std::optional<ForeignRow> known = foreign(row)) {
+      device.index = known->device_index;
+      device.label = title.name;
+    } else if (device.label.empty()) {
+      device.label = title.label;
     }
     return position;
   }
@@ -118,6 +137,7 @@ private:
     }
     placement.pid = placement.device = info_.devices[known->second].id;
     placement.stream = tid_number(row.tid).value_or(0);
+    placement.kind = foreign(row).value_or(ForeignRow{}).kind;
     positions_[placement.device] = known->second;
     if (row.launcher) {
       launchers_.emplace(placement.device, *row.launcher);
@@ -155,24 +175,32 @@ private:
     if (placement.source >= declared_sources_) {
       info_.sources[placement.source].written += row.event_count;
     }
-    placement.lane = lane_of(row, placement);
+    const auto thread = threads_.find({row.pid, row.tid});
+    const std::string& tid = thread != threads_.end() ? thread->second : row.tid;
+    placement.lane = lane_of(row, tid, placement);
     placement.tid = info_.lanes[placement.lane].tid;
     placement.thread = placement.device >= 0 ? -1 : placement.tid;
+    if (row.pid != std::to_string(placement.pid)) {
+      placement.original_pid = valid_utf8(row.pid);
+    }
+    if (tid != std::to_string(placement.tid)) {
+      placement.original_tid = valid_utf8(tid);
+    }
   }
 
-  std::size_t lane_of(const Row& row, const Placement& placement) {
+  std::size_t lane_of(const Row& row, const std::string& own_tid, const Placement& placement) {
     const auto [known, added] =
-        lanes_.try_emplace({placement.pid, row.pid, row.tid}, info_.lanes.size());
+        lanes_.try_emplace({placement.pid, row.pid, own_tid}, info_.lanes.size());
     if (added) {
       const bool guest = placement.device < 0 && !in_process(row);
-      const auto number = guest ? std::nullopt : tid_number(row.tid);
+      const auto number = guest ? std::nullopt : tid_number(own_tid);
       NumberSpace& tids =
           tids_.try_emplace(placement.pid, timeline::first_spare_task_id).first->second;
       const std::int64_t tid = claim_or_spare(tids, number);
-      RowTitle title = rows_.find_title(row.pid, row.tid);
+      RowTitle title = rows_.find_title(row.pid, own_tid);
       if (title.name.empty()) {
         const std::string noun = placement.device >= 0 ? "stream " : "thread ";
-        title.name = number ? noun + std::to_string(*number) : valid_utf8(row.tid);
+        title.name = number ? noun + std::to_string(*number) : valid_utf8(own_tid);
       }
       info_.lanes.push_back({placement.pid, tid, title.name, title.sort_index.value_or(tid)});
     }
@@ -186,6 +214,7 @@ private:
   std::size_t declared_sources_ = 0;
   std::set<std::string> device_pids_;
   std::set<std::string> thread_pids_;
+  std::map<std::pair<std::string, std::string>, std::string> threads_;  // Of extra lanes.
   NumberSpace pids_{timeline::first_spare_task_id};
   std::map<std::int64_t, NumberSpace> tids_;
   std::map<std::string, std::uint32_t> sources_;

@@ -10,10 +10,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/trace/input/kineto/categories.hpp"
+#include "core/trace/timeline/categories.hpp"
 #include "core/trace/timeline/info.hpp"
 
 namespace tracebay::import {
+
+using timeline::Place;
 
 // The backend of a file that names none.
 inline constexpr std::string_view imported_backend = "kineto";
@@ -31,6 +33,8 @@ struct Row {
   Place place;
   std::int64_t device;  // The `device` argument of its events, or -1.
   std::uint64_t event_count = 0;
+  bool has_calls = false;  // With a correlation.
+  bool runs_autograd = false;
   std::optional<std::uint32_t> launcher = std::nullopt;  // A row that launched its work.
 };
 
@@ -70,11 +74,15 @@ struct Placement {
   std::int64_t tid = 0;
   std::int64_t thread = -1;
   std::int64_t device = -1;
-  std::int64_t stream = -1;  // For events that name none.
+  std::int64_t stream = -1;                     // For events that name none.
+  timeline::Kind kind = timeline::Kind::other;  // For slices that have no category.
+  // As the file had them, if they were not the numbers above.
+  std::optional<std::string> original_pid;
+  std::optional<std::string> original_tid;
 };
 
 // Adds to `info` the processes, devices and lanes that it lacks, and at least one process. A new
-// process starts as a copy of `origin`.
+// process starts as a copy of `origin`. The extra lanes that it had go back to their threads.
 std::vector<Placement> place_rows(const Rows& rows, const timeline::Process& origin,
                                   timeline::Info& info);
 
