@@ -70,6 +70,8 @@ xxhash_dep = declare_dependency(
   dependencies: dependency('libxxhash').partial_dependency(includes: true),
 )
 zlib_dep = dependency('zlib', static: true)
+# It packs whole blocks as tightly as zlib in half the time, but cannot stream.
+deflate_dep = dependency('libdeflate', static: true)
 
 subdir('abi')
 subdir('core')

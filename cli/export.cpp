@@ -83,8 +83,8 @@ int run_export(const ExportArguments& arguments) {
   }
   ProgressLine progress;
   const timeline::Selection selection = arguments.selection();
-  Inputs inputs =
-      import::open_each_input(arguments.inputs, {.progress = progress.phase("Reading")});
+  Inputs inputs = import::open_each_input(
+      arguments.inputs, {.part = selection, .progress = progress.phase("Reading")});
   progress.clear();
   if (by_rank) {
     const exporting::RankFiles written = exporting::export_ranks(

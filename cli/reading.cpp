@@ -35,7 +35,8 @@ analysis::Summary summarise_inputs(const ReadingArguments& arguments) {
   const timeline::Selection selection = arguments.selection();
   ProgressLine progress;
   const auto whole = import::open_inputs(
-      arguments.inputs, {.figures_only = true, .progress = progress.phase("Reading")});
+      arguments.inputs,
+      {.figures_only = true, .part = selection, .progress = progress.phase("Reading")});
   progress.clear();
   const auto part = selection.everything() ? nullptr : timeline::selected(*whole, selection);
   analysis::Summary summary = analysis::summarise(part ? *part : *whole, whole->info().start);

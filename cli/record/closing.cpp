@@ -170,8 +170,10 @@ bool Closing::run() const {
   const auto phase = [&](const char* verb) { return quiet ? nullptr : progress.phase(verb); };
   const std::vector<std::string> files = destination.files();
   std::ranges::for_each(files, fold_pool);
-  const auto input = timeline::open_captures(
-      files, {.linked = destination.export_path().has_value(), .progress = phase("Reading")});
+  const timeline::Depth depth = destination.export_path() ? timeline::Depth::links
+                                : quiet                   ? timeline::Depth::counts
+                                                          : timeline::Depth::events;
+  const auto input = timeline::open_captures(files, {.depth = depth, .progress = phase("Reading")});
   progress.clear();
   const timeline::Info& info = input->info();
   std::uint64_t written = 0;

@@ -106,7 +106,7 @@ void FrameworkSession::destroy() {
   temporary_.reset();
 }
 
-std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline(bool linked) {
+std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline(timeline::Depth depth) {
   const std::scoped_lock lock(mutex_);
   require(Phase::stopped);
   std::vector<std::string> files;
@@ -116,7 +116,7 @@ std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline(bool linked)
       has_records || access(path.c_str(), F_OK) == 0) {
     files.push_back(path);
   }
-  timeline::CaptureOptions options{.linked = linked};
+  timeline::CaptureOptions options{.depth = depth};
   if (joined_) {
     options.window = window_;
     options.resume = bookmark_;
@@ -156,7 +156,7 @@ std::vector<FrameworkSession::Account> FrameworkSession::accounts() {
   require(Phase::stopped);
   if (!info_) {
     lock.unlock();
-    open_timeline(/*linked=*/false);
+    open_timeline(timeline::Depth::counts);
     lock.lock();
   }
   const capture::Capture& capture = session_->capture();

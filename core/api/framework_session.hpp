@@ -30,7 +30,7 @@ public:
   void destroy();
 
   // These need a stopped session.
-  std::unique_ptr<timeline::Timeline> open_timeline(bool linked = true);
+  std::unique_ptr<timeline::Timeline> open_timeline(timeline::Depth depth = timeline::Depth::links);
   std::vector<Account> accounts();
 
   static void forget_window_after_fork();

@@ -11,8 +11,8 @@ export_dep = declare_dependency(
     'perfetto/tracks.cpp',
     'perfetto/writer.cpp',
     'trace_properties.cpp',
-    dependencies: [timeline_dep, json_dep, zlib_dep],
+    dependencies: [timeline_dep, deflate_dep, json_dep, zlib_dep],
     kwargs: core_kwargs,
   ),
-  dependencies: [timeline_dep, zlib_dep],
+  dependencies: [timeline_dep, deflate_dep, zlib_dep],
 )

@@ -112,7 +112,6 @@ public:
   }
 
   bool next(timeline::Batch& batch) override { return input_.next(batch); }
-  void narrow(std::int64_t from, std::int64_t to) override { input_.narrow(from, to); }
 
 private:
   std::unique_ptr<Timeline> owned_;
@@ -128,7 +127,10 @@ auto rank_order(const std::unique_ptr<Timeline>& input) {
 
 Timelines open_each_input(const std::vector<std::string>& paths, const InputOptions& options) {
   const Files files = files_of(paths);
-  const timeline::CaptureOptions capture_options{.progress = options.progress};
+  // Where a part lies is known beforehand only if no JSON file can start earlier.
+  const timeline::CaptureOptions capture_options{
+      .part = files.json.empty() ? options.part : timeline::Selection(),
+      .progress = options.progress};
   Timelines inputs = timeline::open_each_capture(files.captures, capture_options);
   const std::size_t capture_count = inputs.size();
 

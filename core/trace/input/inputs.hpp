@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/timeline/timeline.hpp"
+#include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::import {
 
 struct InputOptions {
   // Keeps only what a summary reads of a JSON file, which is faster: few arguments, and no lanes.
   bool figures_only = false;
+  timeline::Selection part;  // Events outside it may be left out.
   timeline::Progress progress;
 };
 

@@ -57,12 +57,6 @@ public:
 
   void rewind() override { go_to(0); }
 
-  void narrow(std::int64_t from, std::int64_t to) override {
-    for (Part& part : parts_) {
-      part.timeline->narrow(from, to);
-    }
-  }
-
   bool next(Batch& batch) override {
     for (; current_ < parts_.size(); go_to(current_ + 1)) {
       Part& part = parts_[current_];

@@ -94,7 +94,6 @@ public:
     if (!selection.steps.empty()) {
       find_steps(selection.steps);
     }
-    input_.narrow(from_, to_);
     survey();
   }
 

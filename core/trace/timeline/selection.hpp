@@ -37,7 +37,7 @@ std::span<const Notice> added_notices(const Timeline& part, const Timeline& inpu
 std::optional<std::uint64_t> step_number(const Event& event);
 
 // Removes the flows that lose an end, and adds a notice if little is left. Throws if none of the
-// steps exists. The input is of no other use afterwards.
+// steps exists.
 std::unique_ptr<Timeline> selected(Timeline& input, const Selection& selection);
 
 }  // namespace tracebay::timeline

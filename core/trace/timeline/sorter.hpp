@@ -69,6 +69,8 @@ public:
 
   [[nodiscard]] bool empty() const { return pending_.empty() && runs_.empty(); }
 
+  [[nodiscard]] Sorter empty_copy() const { return Sorter(file_, capacity_ * sizeof(Item)); }
+
   // Gives back all but a little memory, for a sorter that waits among many. Rewind to read.
   void shrink() {
     if (pending_.size() * sizeof(Item) > min_read_size) {

@@ -85,9 +85,6 @@ public:
   // Replaces the batch with the next events, which may be none; false at the end, and from then
   // on. The order is the same at each reading, but is not that of time: see in_time_order.
   virtual bool next(Batch& batch) = 0;
-
-  // Only what reaches into this time is wanted from now on. It may give more.
-  virtual void narrow(std::int64_t /*from*/, std::int64_t /*to*/) {}
 };
 
 // A base for a timeline that changes another, which must outlive it. It edits info_ when it is

@@ -1,6 +1,6 @@
 #include "core/trace/export/perfetto/packet_file.hpp"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <new>
 
@@ -8,10 +8,18 @@ namespace tracebay::exporting::perfetto {
 namespace {
 
 // Perfetto asks that a compressed packet stay under 512 KB.
-constexpr std::size_t block_size = std::size_t{448} << 10;
+constexpr std::size_t block_size = 500'000;
 constexpr int compression_level = 6;
 
 }  // namespace
+
+PacketFile::PacketFile(OutputFile& file)
+    : file_(file),
+      compressor_(libdeflate_alloc_compressor(compression_level), libdeflate_free_compressor) {
+  if (!compressor_) {
+    throw std::bad_alloc();
+  }
+}
 
 void PacketFile::make_room(std::size_t size) {
   flush();
@@ -22,12 +30,9 @@ void PacketFile::flush() {
   if (size_ == 0) {
     return;
   }
-  uLongf size = compressBound(size_);
-  compressed_.resize(size);
-  if (compress2(reinterpret_cast<Bytef*>(compressed_.data()), &size,
-                reinterpret_cast<const Bytef*>(block_.data()), size_, compression_level) != Z_OK) {
-    throw std::bad_alloc();
-  }
+  compressed_.resize(libdeflate_zlib_compress_bound(compressor_.get(), size_));
+  const std::size_t size = libdeflate_zlib_compress(compressor_.get(), block_.data(), size_,
+                                                    compressed_.data(), compressed_.size());
   std::string wrapped;
   {
     Message<Trace> trace(wrapped);

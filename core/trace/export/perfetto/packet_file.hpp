@@ -1,17 +1,20 @@
 // A Perfetto trace file: the packets of one sequence, deflated in blocks.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "core/trace/export/output_file.hpp"
 #include "core/trace/export/perfetto/schema.hpp"
 #include "core/trace/export/perfetto/wire.hpp"
 
+struct libdeflate_compressor;
+
 namespace tracebay::exporting::perfetto {
 
 class PacketFile {
 public:
-  explicit PacketFile(OutputFile& file) : file_(file) {}
+  explicit PacketFile(OutputFile& file);
 
   // `fill` writes at most `most` bytes of fields, as in wire.hpp.
   template <typename Fill>
@@ -36,6 +39,7 @@ private:
   void make_room(std::size_t size);
 
   OutputFile& file_;
+  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
   std::string block_;
   std::size_t size_ = 0;
   std::string compressed_;

@@ -27,8 +27,6 @@ public:
 
   bool next(timeline::Batch& batch) override { return input_.next(batch); }
 
-  void narrow(std::int64_t from, std::int64_t to) override { input_.narrow(from, to); }
-
   void start_at(std::int64_t start) { info_.start = start; }
 
   void set_rank(std::int64_t rank) {

@@ -7,32 +7,6 @@
 
 namespace tracebay::timeline {
 
-void Accounts::add(const RecordWalk& walk, const Record& record) {
-  Tally& tally = tallies_[record.source];
-  ++tally.records;
-  tally.unkept += walk.has_unkept_text() ? 1 : 0;
-  if (record.on_device && record.shape == Shape::slice) {
-    ++tally.work;
-    launches_.add_work(record.source, record.correlation);
-  }
-  if (record.fault != Fault::none) {
-    ++tally.faults[record.fault];
-  } else if (!record.on_device && record.schema != nullptr && !record.is_table_row) {
-    add_call(record, tally);
-  }
-}
-
-void Accounts::add_call(const Record& record, Tally& tally) {
-  const std::uint32_t work = record.schema->work;
-  const bool is_stated = work == TRACEBAY_WORK_EXPECTED || work == TRACEBAY_WORK_LIKELY;
-  tally.calls += record.correlation != 0 ? 1 : 0;
-  tally.launches += is_stated || (work == 0 && record.flow == Flow::start) ? 1 : 0;
-  tally.stated_launches += is_stated ? 1 : 0;
-  if (is_stated && record.correlation != 0 && (work == TRACEBAY_WORK_EXPECTED || ended_suddenly_)) {
-    launches_.add_launch(record.source, record.correlation);
-  }
-}
-
 void Accounts::finish(const RecordWalk& walk, bool annotated, Info& info) {
   const std::vector<std::uint64_t> unanswered = launches_.unanswered(tallies_.size());
   for (std::uint32_t index = 0; index < tallies_.size(); ++index) {

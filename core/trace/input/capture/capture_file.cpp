@@ -79,7 +79,7 @@ void CaptureFile::read_header(const InputFile& file) {
   read_.counts.resize(read_.catalog.sources.size());
 }
 
-void CaptureFile::add_chunk(const FoundChunk& found) {
+[[gnu::flatten]] void CaptureFile::add_chunk(const FoundChunk& found) {
   const ChunkHeader& header = found.header;
   const bool recovered = found.offset == 0;
   if (++chunk_count_ == 1) {

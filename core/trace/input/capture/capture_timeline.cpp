@@ -50,18 +50,13 @@ void CaptureTimeline::rewind() {
   survey_.totals.rewind();
 }
 
-// A range brings its spans, which may come any time later.
-bool CaptureTimeline::may_be_in_part(const Record& record) const {
-  return record.kind == Kind::range || (record.end >= part_.first && record.start <= part_.second);
-}
-
 bool CaptureTimeline::next(Batch& batch) {
   batch.clear();
   while (walk_ && !batch.full()) {
     const Record* record = walk_->next();
     if (record == nullptr) {
       rest();
-    } else if (record->is_event() && may_be_in_part(*record)) {
+    } else if (record->is_event()) {
       add_event(*record, batch);
     }
   }

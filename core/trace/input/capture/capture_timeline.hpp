@@ -20,13 +20,11 @@ public:
   Symbols& symbols() override { return *storage_.symbols; }
   void rewind() override;
   bool next(Batch& batch) override;
-  void narrow(std::int64_t from, std::int64_t to) override { part_ = {from, to}; }
 
   void add_damage(const Damage& damage) { survey_.info.damage.push_back(damage); }
 
 private:
   void rest();
-  [[nodiscard]] bool may_be_in_part(const Record& record) const;
   void add_event(const Record& record, Batch& batch);
   void set_external_ids(Event& event, bool range_is_linked) const;
   void add_spans(std::uint64_t ordinal, Batch& batch);
@@ -39,7 +37,6 @@ private:
   ArgumentDecoder decoder_;
   Symbol span_category_;
   Event blank_;
-  std::pair<std::int64_t, std::int64_t> part_{INT64_MIN, INT64_MAX};
   std::optional<RecordWalk> walk_;
 };
 

@@ -40,6 +40,14 @@ std::vector<Input> find_inputs(const std::vector<std::string>& paths) {
   return inputs;
 }
 
+// Steps can be found only among all events.
+std::optional<PartFinder::Times> times_of(const Selection& part, std::int64_t origin) {
+  if (part.everything() || !part.steps.empty()) {
+    return std::nullopt;
+  }
+  return {{part.from ? origin + *part.from : INT64_MIN, part.to ? origin + *part.to : INT64_MAX}};
+}
+
 auto order_of(const std::unique_ptr<CaptureTimeline>& timeline) {
   const Info& info = timeline->info();
   const std::optional<std::int64_t>& rank = info.processes.front().rank;
@@ -60,30 +68,31 @@ std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::
   for (const Input& input : inputs) {
     total_size += static_cast<double>(input.size);
   }
-  std::vector<std::unique_ptr<CaptureTimeline>> opened;
+  double done = 0;
+  const auto report = [&](double bytes) {
+    if (options.progress) {
+      options.progress(std::min((done + bytes) / total_size, 1.0));
+    }
+  };
+
+  std::vector<std::pair<std::unique_ptr<capture::CaptureFile>, double>> files;  // With their sizes.
   std::map<std::uint64_t, std::string> fingerprints;
   std::vector<Damage> skipped;
-  double done = 0;
+  std::int64_t origin = INT64_MAX;
   for (const Input& input : inputs) {
-    const auto size = static_cast<double>(input.size);
-    const auto report = [&](double bytes) {
-      if (options.progress) {
-        options.progress((done + std::min(bytes, size)) / total_size);
-      }
-    };
     try {
       auto file = std::make_unique<capture::CaptureFile>(
           input.path,
           capture::CaptureFile::Options{
               options.storage.spill, options.resume, options.take_bookmark,
               [&](std::uint64_t bytes) { report(static_cast<double>(bytes) * scan_share); }});
-      const Survey::Options survey{
-          options.window, options.linked, inputs.size() > 1,
-          [&](double share) { report(size * (scan_share + share * (1 - scan_share))); }};
       if (const auto [first, is_new] = fingerprints.emplace(file->fingerprint(), input.path);
           is_new) {
-        opened.push_back(std::make_unique<CaptureTimeline>(std::move(file), survey, options.storage,
-                                                           inputs.size() > max_files_in_memory));
+        origin = std::min(origin, file->started());
+        if (inputs.size() > max_files_in_memory) {
+          file->chunks().shrink();
+        }
+        files.emplace_back(std::move(file), input.size);
       } else {
         skipped.push_back({input.path, 0, "skipped, as it is a copy of " + first->second});
       }
@@ -93,7 +102,17 @@ std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::
       }
       skipped.push_back({input.path, 0, error.cause + ", so the file was skipped"});
     }
-    done += size;
+    done += static_cast<double>(input.size) * scan_share;
+  }
+
+  std::vector<std::unique_ptr<CaptureTimeline>> opened;
+  for (auto& [file, size] : files) {
+    const double weight = size * (1 - scan_share);
+    const Survey::Options survey{options.window, options.depth, times_of(options.part, origin),
+                                 files.size() > 1, [&](double share) { report(weight * share); }};
+    opened.push_back(std::make_unique<CaptureTimeline>(std::move(file), survey, options.storage,
+                                                       inputs.size() > max_files_in_memory));
+    done += weight;
   }
   std::ranges::sort(opened, {}, order_of);
   for (const Damage& damage : skipped) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/trace/timeline/selection.hpp"
 #include "core/trace/timeline/shared_storage.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
@@ -22,6 +23,13 @@ struct SessionWindow {
   std::uint64_t to = 0;
 };
 
+// Each costs a fraction of the next.
+enum class Depth : std::uint8_t {
+  counts,  // The Info's counts, notices and tables are right. The timeline must not be read.
+  events,  // They know nothing of each other, and all have the first lane.
+  links,
+};
+
 struct CaptureOptions {
   // For a session that joined a recording: only records inside it are read and counted. Dropped
   // counts stay those of the whole recording, and a file that is still open gives no notice.
@@ -29,8 +37,9 @@ struct CaptureOptions {
   // Lets one window go on where an earlier one's reading ended; see CaptureFile::Options.
   std::shared_ptr<const capture::Bookmark> resume;
   std::function<void(std::shared_ptr<const capture::Bookmark>)> take_bookmark;
-  // Without links the counts are right, but events know nothing of each other and have one lane.
-  bool linked = true;
+  Depth depth = Depth::links;
+  // Events outside it may be left out. Its times count from the start of the earliest file.
+  Selection part;
   Progress progress;
   SharedStorage storage;
 };

@@ -14,6 +14,7 @@ capture_input_dep = declare_dependency(
     'input_file.cpp',
     'launch_count.cpp',
     'layout.cpp',
+    'part_finder.cpp',
     'records.cpp',
     'survey.cpp',
     'tables.cpp',

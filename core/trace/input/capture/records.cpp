@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -74,7 +75,22 @@ RecordWalk::RecordWalk(capture::CaptureFile& file, const std::optional<SessionWi
   }
 }
 
-const Record* RecordWalk::next() {
+// Each of the host's clocks maps to Unix time without ever going back, unless it was stepped.
+void RecordWalk::skip_times() {
+  skips_times_ = !session_ && !file_.clocks().wall_clock_stepped();
+  const std::ranges::iota_view<std::int64_t, std::int64_t> readings(1, capture::time_limit);
+  for (std::uint32_t clock = 0; skips_times_ && clock < sound_times_.size(); ++clock) {
+    const auto first_from = [&](std::int64_t time) {
+      return static_cast<std::uint64_t>(
+          *std::ranges::partition_point(readings, [&](std::int64_t reading) {
+            return file_.clocks().to_unix(clock, static_cast<std::uint64_t>(reading)) < time;
+          }));
+    };
+    sound_times_[clock] = {first_from(recorded_.from), first_from(recorded_.to) - 1};
+  }
+}
+
+[[gnu::flatten]] const Record* RecordWalk::next() {
   do {
     while (const capture::Entry entry = cursor_.next()) {
       if (read(entry) && (!session_ || in_session())) {
@@ -206,7 +222,7 @@ Fault RecordWalk::read_record(const capture::RecordEntry& entry) {
     if (track == nullptr || catalog_.device_ids.find(track->device) == nullptr) {
       return Fault::malformed;
     }
-    record_.named_kind = kernel_kind(entry.name);
+    record_.named_kind = skips_times_ ? Kind::kernel : kernel_kind(entry.name);
     record_.kind = record_.kind == Kind::kernel ? record_.named_kind : record_.kind;
   }
   if (entry.track != 0 || record_.on_device) {
@@ -233,7 +249,10 @@ Kind RecordWalk::kernel_kind(std::uint32_t name) {
 Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
   capture::AnnotationParts parts(record_.entry);
   const auto take_text = [&](std::uint64_t length) {
-    repairs_[record_.source] += is_utf8(parts.text(length)) ? 0 : 1;
+    const std::string_view text = parts.text(length);
+    if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; }) && !is_utf8(text)) {
+      ++repairs_[record_.source];
+    }
   };
   take_text(entry.name_length);
   for (unsigned index = 0; index < entry.arg_count && parts.intact(); ++index) {
@@ -257,6 +276,10 @@ Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
 Fault RecordWalk::read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end) {
   if (record_.shape != Shape::slice) {
     end = start;
+  }
+  if (clock < sound_times_.size() && sound_times_[clock].from <= start && start <= end &&
+      end <= sound_times_[clock].to) {
+    return Fault::none;
   }
   if (start == 0 || end == 0) {
     return Fault::unset_time;

@@ -1,6 +1,7 @@
 // Walks a capture file's records in order of sequence, with their times mapped and judged.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -54,6 +55,11 @@ struct Record {
   bool is_table_row = false;
   Fault fault = Fault::none;
 
+  [[nodiscard]] std::uint64_t chunk() const { return ordinal >> 32U; }
+  [[nodiscard]] bool is_scope() const { return entry.type() == capture::EntryType::scope; }
+  [[nodiscard]] const capture::LinkEntry* link() const {
+    return entry.type() == capture::EntryType::link ? entry.as<capture::LinkEntry>() : nullptr;
+  }
   [[nodiscard]] bool is_event() const {
     return fault == Fault::none && !is_table_row &&
            (schema != nullptr || entry.type() == capture::EntryType::annotation);
@@ -64,6 +70,9 @@ class RecordWalk {
 public:
   RecordWalk(capture::CaptureFile& file, const std::optional<SessionWindow>& window,
              const KernelKinds& kernel_kinds);
+
+  // For counting: records are judged as ever, but may then lack their times and their true kind.
+  void skip_times();
 
   // Null at the end. The record, and each text of this class, lives until the next call.
   const Record* next();
@@ -96,6 +105,12 @@ private:
     Kind kernel_kind = Kind::other;  // Until it is needed.
   };
 
+  // The readings of a clock that lie within the recording.
+  struct SoundTimes {
+    std::uint64_t from = 1;
+    std::uint64_t to = 0;
+  };
+
   bool next_chunk();
   bool read(const capture::Entry& entry);
   void read_string(const capture::Entry& entry);
@@ -112,6 +127,8 @@ private:
   const capture::InputFile input_;
   Interval recorded_;
   std::optional<Interval> session_;
+  bool skips_times_ = false;
+  std::array<SoundTimes, TRACEBAY_CLOCK_MONOTONIC_RAW + 1> sound_times_;  // By clock.
 
   std::size_t next_chunk_ = 0;
   capture::IndexedChunk chunk_{};

@@ -15,7 +15,6 @@
 namespace tracebay::timeline {
 namespace {
 
-using capture::EntryType;
 using linking::Role;
 
 // Merging adds the ids of earlier inputs to these, which must leave room for that.
@@ -66,20 +65,30 @@ public:
       : file_(file), options_(options), survey_(survey), info_(survey.info) {}
 
   void run(const KernelKinds& kernel_kinds) {
+    const bool links = options_.depth == Depth::links;
     RecordWalk walk(file_, options_.window, kernel_kinds);
-    for (std::uint64_t count = 1; const Record* record = walk.next(); ++count) {
-      if (record->entry.type() == EntryType::link) {
-        add_link(*record);
-      } else if (record->entry.type() == EntryType::scope) {
-        add_scope(*record);
-      } else {
-        add_record(walk, *record);
-      }
-      if (count % records_between_reports == 0 && options_.progress) {
-        options_.progress(walk.progress() / (options_.linked ? 2 : 1));
-      }
+    if (options_.depth == Depth::counts && !is_open_ended_) {
+      walk.skip_times();
     }
-    if (options_.linked) {
+    if (links && options_.part) {
+      for_each_record(walk, [&](const Record& record) {
+        count(walk, record);
+        locate(record);
+      });
+      if (can_be_cut_) {
+        parts_.keep_only(*options_.part, file_);
+      }
+      RecordWalk again(file_, options_.window, kernel_kinds);
+      for_each_record(again, [&](const Record& record) { hand_over(again, record); });
+    } else if (links) {
+      for_each_record(walk, [&](const Record& record) {
+        count(walk, record);
+        hand_over(walk, record);
+      });
+    } else {
+      for_each_record(walk, [&](const Record& record) { count(walk, record); });
+    }
+    if (links) {
       link();
       sum_changes();
     }
@@ -89,24 +98,64 @@ public:
   }
 
 private:
-  void add_record(RecordWalk& walk, const Record& record) {
-    accounts_.add(walk, record);
-    if (record.fault != Fault::none) {
+  template <typename Visit>
+  void for_each_record(RecordWalk& walk, Visit visit) const {
+    for (std::uint64_t done = 1; const Record* record = walk.next(); ++done) {
+      visit(*record);
+      if (done % records_between_reports == 0 && options_.progress) {
+        options_.progress(walk.progress() / (options_.depth == Depth::links ? 2 : 1));
+      }
+    }
+  }
+
+  void count(RecordWalk& walk, const Record& record) {
+    if (const capture::LinkEntry* link = record.link()) {
+      if (link->scope == TRACEBAY_SCOPE_OPERATOR) {
+        note_operator(link->framework_id);
+      }
       return;
+    }
+    if (record.is_scope()) {
+      note_operator(record.id);
+    } else {
+      accounts_.add(walk, record);
     }
     if (record.is_table_row) {
       add_table_row(walk, record);
-      return;
+    } else if (record.is_event()) {
+      is_annotated_ |= record.id != 0;
+      info_.end = is_open_ended_ ? std::max(info_.end, record.end) : info_.end;
     }
-    is_annotated_ |= record.id != 0;
-    if (is_open_ended_) {
-      info_.end = std::max(info_.end, record.end);
+    if (options_.depth != Depth::counts && (record.is_event() || record.is_scope())) {
+      survey_.layout.row_of(record);
     }
-    const std::uint32_t row = survey_.layout.row_of(record);
-    if (options_.linked) {
+  }
+
+  // Links to ranges and running totals tie together records that may lie anywhere.
+  void locate(const Record& record) {
+    if (const capture::LinkEntry* link = record.link()) {
+      can_be_cut_ &= link->scope != TRACEBAY_SCOPE_RANGE;
+      parts_.add(record.chunk(), {}, link->correlation);
+    } else if (record.is_event() || record.is_scope()) {
+      can_be_cut_ &= record.schema == nullptr || !record.schema->has_running_total;
+      parts_.add(record.chunk(), {record.start, record.end}, record.correlation);
+    }
+  }
+
+  void hand_over(const RecordWalk& walk, const Record& record) {
+    if (record.is_event()) {
       info_.max_correlation = std::max(info_.max_correlation, record.correlation);
       add_changes(record);
-      add_event(walk, record, row);
+      add_event(walk, record, survey_.layout.row_of(record));
+    } else if (record.is_scope()) {
+      linker_.add(linking::ThreadSlice{record.start, record.end, record.ordinal, record.id,
+                                       survey_.layout.row_of(record), 0, Role::scope});
+    } else if (const capture::LinkEntry* link = record.link()) {
+      const bool is_range = link->scope == TRACEBAY_SCOPE_RANGE;
+      if (is_range || link->scope == TRACEBAY_SCOPE_OPERATOR) {
+        linker_.add(linking::VendorLink{link->correlation, record.ordinal, link->framework_id,
+                                        record.source, is_range});
+      }
     }
   }
 
@@ -133,27 +182,6 @@ private:
     linker_.add(linking::ThreadSlice{record.start, record.end, record.ordinal,
                                      role <= Role::op ? record.id : record.correlation, row,
                                      record.source, role});
-  }
-
-  void add_scope(const Record& record) {
-    note_operator(record.id);
-    const std::uint32_t row = survey_.layout.row_of(record);
-    if (options_.linked) {
-      linker_.add(linking::ThreadSlice{record.start, record.end, record.ordinal, record.id, row, 0,
-                                       Role::scope});
-    }
-  }
-
-  void add_link(const Record& record) {
-    const auto& link = *record.entry.as<capture::LinkEntry>();
-    const bool is_range = link.scope == TRACEBAY_SCOPE_RANGE;
-    if (link.scope == TRACEBAY_SCOPE_OPERATOR) {
-      note_operator(link.framework_id);
-    }
-    if (options_.linked && (is_range || link.scope == TRACEBAY_SCOPE_OPERATOR)) {
-      linker_.add(linking::VendorLink{link.correlation, record.ordinal, link.framework_id,
-                                      record.source, is_range});
-    }
   }
 
   void note_operator(std::uint64_t id) {
@@ -229,6 +257,8 @@ private:
   linking::Linker linker_{{.is_capture = true}, survey_.links};
   std::set<std::size_t> autograd_rows_;
   Sorter<Change> changes_;
+  PartFinder parts_;
+  bool can_be_cut_ = true;
   bool is_annotated_ = false;
   std::uint64_t min_operator_ = UINT64_MAX;
   std::uint64_t max_operator_ = 0;

@@ -8,6 +8,7 @@
 #include "core/trace/input/capture/capture_file.hpp"
 #include "core/trace/input/capture/captures.hpp"
 #include "core/trace/input/capture/layout.hpp"
+#include "core/trace/input/capture/part_finder.hpp"
 #include "core/trace/link/links.hpp"
 #include "core/trace/timeline/shared_storage.hpp"
 
@@ -17,7 +18,8 @@ namespace tracebay::timeline {
 struct Survey {
   struct Options {
     std::optional<SessionWindow> window;
-    bool linked = true;
+    Depth depth = Depth::links;
+    std::optional<PartFinder::Times> part;
     bool will_be_merged = false;
     Progress progress;
   };
