@@ -1,5 +1,6 @@
 subdir('support')
 subdir('core/host')
+subdir('core/trace/link')
 subdir('core/trace/timeline')
 subdir('cli/check')
 subdir('plugins/sdk')

@@ -5,12 +5,6 @@ from collections import defaultdict
 from support.capture_builder import START
 
 
-def account(trace, backend):
-    """A backend's entry in the trace's own account of its records."""
-    (found,) = [b for b in trace.json["tracebay"]["backends"] if b["name"] == backend]
-    return found
-
-
 def notices(trace):
     return [notice["text"] for notice in trace.json["tracebay"]["notices"]]
 

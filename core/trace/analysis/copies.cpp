@@ -23,8 +23,9 @@ std::optional<std::int64_t> whole_arg(const Event& event, std::string_view key) 
   return whole && arg->value.i >= 0 ? std::optional(arg->value.i) : std::nullopt;
 }
 
-// Copies are named with a word such as "HtoD" or "H2D".
+// Copies are named with a word such as "HtoD", "H2D" or "MemcpyH2D".
 std::string direction_in(std::string_view name) {
+  constexpr std::string_view verb = "Memcpy";
   const auto is_letter = [&](std::size_t at) {
     return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at])) != 0;
   };
@@ -33,7 +34,8 @@ std::string direction_in(std::string_view name) {
     for (end = start; is_letter(end);) {
       ++end;
     }
-    const std::string_view word = name.substr(start, end - start);
+    std::string_view word = name.substr(start, end - start);
+    word.remove_prefix(word.starts_with(verb) ? verb.size() : 0);
     if (word.size() > 2 && is_place(word.front()) && is_place(word.back())) {
       if (const auto link = word.substr(1, word.size() - 2); link == "to" || link == "2") {
         return {word.front(), 't', 'o', word.back()};

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <tuple>
 
@@ -19,6 +20,7 @@ using timeline::Sorter;
 struct Row {
   std::uint32_t process = 0;
   bool works_for_another = false;  // A thread that launches work on behalf of one that waits.
+  std::span<const std::int64_t> later_cycles;  // Of its process: when they start, in order.
 };
 
 // Autograd's thread is known by its name, or by the operators that it runs.

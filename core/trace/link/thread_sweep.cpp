@@ -50,7 +50,10 @@ struct Thread {
   OpenStack ranges;
   OpenStack operators;
   OpenStack scopes;
-  std::uint64_t activity = 0;  // Its calls with a correlation, and its ranges.
+  // Its calls with a correlation, and its ranges. They are counted for each cycle, so that cycles
+  // are linked alike in one file and in several.
+  std::size_t cycle = 0;
+  std::uint64_t activity = 0;
 };
 
 struct Process {
@@ -108,11 +111,18 @@ private:
     return range.number != 0 ? range : process.steps.until(time);
   }
 
-  void count_activity(std::uint32_t row) {
-    Thread& thread = threads_[row];
-    const Thread*& busiest = processes_[rows_[row].process].busiest;
-    if (!rows_[row].works_for_another &&
-        ++thread.activity > (busiest != nullptr ? busiest->activity : 0)) {
+  void count_activity(const ThreadSlice& slice) {
+    const Row& row = rows_[slice.row];
+    Thread& thread = threads_[slice.row];
+    for (; thread.cycle < row.later_cycles.size() && row.later_cycles[thread.cycle] <= slice.start;
+         ++thread.cycle) {
+      thread.activity = 0;
+    }
+    ++thread.activity;
+    const Thread*& busiest = processes_[row.process].busiest;
+    if (!row.works_for_another &&
+        (busiest == nullptr ||
+         std::tie(thread.cycle, thread.activity) > std::tie(busiest->cycle, busiest->activity))) {
       busiest = &thread;
     }
   }
@@ -131,7 +141,7 @@ private:
     }
     owners_.add_owner(slice, {slice.ordinal, number, range.number}, {number, own.id});
     thread.ranges.push(own);
-    count_activity(slice.row);
+    count_activity(slice);
     if (slice.role == Role::step) {
       processes_[rows_[slice.row].process].steps.push(own);
     }
@@ -147,7 +157,7 @@ private:
       if (call.id != 0) {
         calls_.push({call.id, call.start, call.end, call.ordinal, context, call.row, call.domain,
                      call.role});
-        count_activity(call.row);
+        count_activity(call);
       } else if (context != Context{}) {
         links_.calls.push({call.ordinal, 0, context});
       }

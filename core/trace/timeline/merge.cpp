@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
 
+#include "core/trace/timeline/categories.hpp"
 #include "core/trace/timeline/number_space.hpp"
 
 namespace tracebay::timeline {
@@ -22,6 +24,7 @@ struct Part {
   std::vector<std::uint32_t> processes;  // Their new indices.
   std::unordered_map<std::int64_t, std::int64_t> pids;
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> tids;  // Only those that change.
+  std::set<std::string, std::less<>> disputed_categories;  // Another input gives them another kind.
   std::vector<Symbol> symbols;  // By its own ids, if it has a table of its own.
 
   [[nodiscard]] std::int64_t pid(std::int64_t own) const {
@@ -47,6 +50,14 @@ public:
     number_devices();
     for (Part& part : parts_) {
       add_info(part);
+    }
+    for (Part& part : parts_) {
+      for (const auto& [category, kind] : info_.categories) {
+        if (implied_kind(category, part.timeline->info().categories) !=
+            implied_kind(category, info_.categories)) {
+          part.disputed_categories.insert(category);
+        }
+      }
     }
   }
 
@@ -230,6 +241,7 @@ private:
 
   static void renumber(const Part& part, Event& event) {
     event.source += part.first_source;
+    event.states_kind |= part.disputed_categories.contains(event.category.text());
     const std::int64_t own_pid = event.pid;
     event.pid = part.pid(own_pid);
     if (const auto moved = part.tids.find({own_pid, event.tid}); moved != part.tids.end()) {

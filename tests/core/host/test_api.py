@@ -292,3 +292,24 @@ def test_ten_thousand_short_lived_threads_stay_flat(stress):
     recording = stress("short_threads", 10_000)
     check_flat(recording.stdout)
     assert numbers(recording.export().select(name="work")) == list(range(10_000))
+
+
+def test_each_window_reads_on_from_the_last_and_may_be_read_again(tracebay):
+    script = """
+        p.host.log(p.sink, 2, b'said once, early')
+        sessions = []
+        def names(session):
+            return {activity['name'] for activity in api.activities(session)}
+        for number in range(5):
+            p.burst(3000)
+            time.sleep(0.005)
+            with api.session() as session:
+                p.kernel(f'k{number}', now(), now())
+            time.sleep(0.005)
+            assert names(session) == {f'k{number}'}
+            sessions.append(session)
+        print(*(name for session in sessions for name in names(session)))
+        api.must(api.session_export(sessions[-1], b'last.json'))
+    """
+    assert puppet.record(tracebay, script).stdout == "k0 k1 k2 k3 k4\n"
+    assert "said once, early" in (tracebay.folder / "last.json").read_text()

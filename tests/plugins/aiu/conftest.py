@@ -3,7 +3,7 @@ import textwrap
 from dataclasses import dataclass
 
 import pytest
-from support import aiu
+from support import accounts, aiu
 from support.product import Trace
 
 # `add` takes times in nanoseconds after a base inside the session. Flushes are paused, so that
@@ -31,8 +31,7 @@ class Outcome:
 
     @property
     def account(self):
-        (backend,) = (b for b in self.trace.json["tracebay"]["backends"] if b["name"] == "aiu")
-        return backend
+        return accounts.account(self.trace, "aiu")
 
     @property
     def kernel_names(self):

@@ -261,9 +261,9 @@ void EventDecoder::pack(const Fields& fields, const JsonValue& json, StoredEvent
   event.kind = event.shape == Shape::counter ? Kind::counter : kind;
 
   std::optional<std::int64_t> device;
-  if (header_.is_own()) {
+  if (const std::optional<Place> declared = header_.place_of(fields.pid)) {
     device = small_id(fields.pid);
-    place = device && header_.has_device(*device) ? Place::device : Place::thread;
+    place = *declared;
   } else if (place != Place::thread && event.shape != Shape::counter) {
     device = small_id(arg_text(json, "device"));
   }

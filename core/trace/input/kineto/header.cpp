@@ -83,7 +83,10 @@ void Header::interpret(const std::string& key, const std::string& text) {
     if (key == timeline::account_key) {
       info_ = timeline::read_account(text, origin.path);
       for (const timeline::Device& device : info_.devices) {
-        own_devices_.insert(device.id);
+        own_pids_[std::to_string(device.id)] = timeline::Place::device;
+      }
+      for (const timeline::Process& process : info_.processes) {
+        own_pids_.emplace(std::to_string(process.pid), timeline::Place::thread);
       }
       return;
     }

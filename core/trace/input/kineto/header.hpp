@@ -3,12 +3,12 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 
 #include "core/trace/input/kineto/json_scanner.hpp"
 #include "core/trace/timeline/account.hpp"
+#include "core/trace/timeline/categories.hpp"
 
 namespace tracebay::import {
 
@@ -28,7 +28,10 @@ public:
 
   // Whether it is one of our own exports, and what that says.
   [[nodiscard]] bool is_own() const { return !info_.sources.empty(); }
-  [[nodiscard]] bool has_device(std::int64_t id) const { return own_devices_.contains(id); }
+  [[nodiscard]] std::optional<timeline::Place> place_of(std::string_view pid) const {
+    const auto found = own_pids_.find(pid);
+    return found != own_pids_.end() ? std::optional(found->second) : std::nullopt;
+  }
   [[nodiscard]] const auto& categories() const { return info_.categories; }
 
   std::int64_t base_time = 0;
@@ -39,7 +42,7 @@ private:
   void interpret(const std::string& key, const std::string& text);
 
   timeline::Info info_;
-  std::set<std::int64_t> own_devices_;
+  std::map<std::string, timeline::Place, std::less<>> own_pids_;
   std::map<std::int64_t, timeline::Device> listed_devices_;
   std::vector<timeline::Property> metadata_;
   std::size_t size_ = 0;

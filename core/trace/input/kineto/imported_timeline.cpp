@@ -34,6 +34,13 @@ bool restore_member(const Arg& arg, Event& event) {
   return true;
 }
 
+void keep_original(std::string_view key, std::string_view id, timeline::Batch& batch,
+                   Event& event) {
+  if (!id.empty() && event.find(key) == nullptr) {
+    batch.add_arg(event, Arg::string(timeline::Symbol(key), batch.keep(id)));
+  }
+}
+
 Role role_of(const Event& event, bool is_launch) {
   if (event.is_operator()) {
     return Role::op;
@@ -70,6 +77,7 @@ void ImportedTimeline::link(const Linking& how) {
     const Placement& placement = parts_.placements[index];
     linking::Row& row = rows[placement.lane];
     row.process = info.sources[placement.source].process;
+    row.later_cycles = info.processes[row.process].later_cycles;
     row.works_for_another |= how.rows[index].runs_autograd ||
                              linking::is_autograd_thread(info.lanes[placement.lane].name);
   }
@@ -177,20 +185,19 @@ bool ImportedTimeline::next(timeline::Batch& batch) {
       next_block_++, batch, [&](const StoredEvent& stored, std::span<Arg> args) {
         Event& event = batch.events.emplace_back(placed(stored));
         const Placement& placement = parts_.placements[stored.row];
+        const std::vector<std::int64_t>& tids = tids_[placement.lane];
+        const std::uint32_t lane = links_.lane_of(next_ordinal_);
+        event.tid = tids[lane < tids.size() ? lane : 0];
         event.args = args;
         if (event.shape != Shape::counter) {
           const auto restored = [&](const Arg& arg) { return restore_member(arg, event); };
           event.args = {args.begin(), std::remove_if(args.begin(), args.end(), restored)};
-          for (const auto& [key, id] : {std::pair("original pid", &placement.original_pid),
-                                        std::pair("original tid", &placement.original_tid)}) {
-            if (*id && !(*id)->empty() && event.find(key) == nullptr) {
-              batch.add_arg(event, Arg::string(timeline::Symbol(key), **id));
-            }
+          keep_original("original pid", placement.original_pid, batch, event);
+          keep_original("original tid", placement.original_tid, batch, event);
+          if (event.tid != placement.tid) {
+            keep_original("original tid", std::to_string(placement.tid), batch, event);
           }
         }
-        const std::vector<std::int64_t>& tids = tids_[placement.lane];
-        const std::uint32_t lane = links_.lane_of(next_ordinal_);
-        event.tid = tids[lane < tids.size() ? lane : 0];
         event.range_id = event.is_range() ? event.external_id : 0;
         links_.apply(next_ordinal_++, event);
       });

@@ -62,7 +62,9 @@ bool ends_string(std::string_view rest, Spot spot) {
   }
   const std::string_view beyond = after_spaces(next.substr(1));
   if (next.front() == (spot == Spot::member ? '}' : ']')) {
-    return beyond.empty() || std::string_view(",]}").find(beyond.front()) != beyond.npos;
+    const bool has_comma = beyond.starts_with(',');
+    const std::string_view third = has_comma ? after_spaces(beyond.substr(1)) : beyond;
+    return third.empty() || third.find_first_of(has_comma ? "\"{[" : "]}") == 0;
   }
   return spot == Spot::item ? next.front() == ','
                             : starts_with_key(next.front() == ',' ? beyond : next);

@@ -84,6 +84,9 @@ private:
       if (!scanner_.accept(':')) {
         unexpected("':'");
       }
+      if (key == "rocprofiler-sdk-tool") {
+        not_a_trace(0, "it is rocprofv3's own JSON, which has no trace events");
+      }
       if (key != "traceEvents") {
         hand_over(false, [&](const JsonValue& value) { header_.add(key, value); });
       } else if (scanner_.accept('[')) {

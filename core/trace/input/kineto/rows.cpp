@@ -136,7 +136,6 @@ private:
       known = devices_.emplace(std::pair(row.pid, index), add_device(row, index)).first;
     }
     placement.pid = placement.device = info_.devices[known->second].id;
-    placement.stream = tid_number(row.tid).value_or(0);
     placement.kind = foreign(row).value_or(ForeignRow{}).kind;
     positions_[placement.device] = known->second;
     if (row.launcher) {
@@ -180,6 +179,9 @@ private:
     placement.lane = lane_of(row, tid, placement);
     placement.tid = info_.lanes[placement.lane].tid;
     placement.thread = placement.device >= 0 ? -1 : placement.tid;
+    if (placement.device >= 0) {
+      placement.stream = tid_number(tid).value_or(tid.empty() ? 0 : placement.tid);
+    }
     if (row.pid != std::to_string(placement.pid)) {
       placement.original_pid = valid_utf8(row.pid);
     }

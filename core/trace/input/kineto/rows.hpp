@@ -77,8 +77,8 @@ struct Placement {
   std::int64_t stream = -1;                     // For events that name none.
   timeline::Kind kind = timeline::Kind::other;  // For slices that have no category.
   // As the file had them, if they were not the numbers above.
-  std::optional<std::string> original_pid;
-  std::optional<std::string> original_tid;
+  std::string original_pid;
+  std::string original_tid;
 };
 
 // Adds to `info` the processes, devices and lanes that it lacks, and at least one process. A new

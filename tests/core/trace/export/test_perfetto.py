@@ -1,12 +1,12 @@
 """Native Perfetto output, and both formats in Perfetto's own trace processor."""
 
 import json
-import zlib
 from collections import Counter
 
 import pytest
 from support import capture_builder as cb
 from support import puppet, real_traces, training_job
+from support.pftrace import inflated_blocks
 from support.product import Trace, built
 from support.readers.run import perfetto_blocks, perfetto_query
 
@@ -23,29 +23,6 @@ def export(tracebay, name, *arguments):
 
 def both_formats(tracebay, stem, *arguments):
     return [export(tracebay, stem + suffix, *arguments) for suffix in (".json", ".pftrace")]
-
-
-def inflated_blocks(path):
-    """Enough of protobuf to undo the outer layer: each packet holds one deflated block."""
-    data, at = path.read_bytes(), 0
-
-    def varint():
-        nonlocal at
-        value = shift = 0
-        while True:
-            value |= (data[at] & 0x7F) << shift
-            shift, at = shift + 7, at + 1
-            if data[at - 1] < 0x80:
-                return value
-
-    while at < len(data):
-        assert varint() == 1 << 3 | 2
-        varint()
-        assert varint() == 50 << 3 | 2
-        size = varint()
-        assert size < 512 * 1024
-        at += size
-        yield zlib.decompress(data[at - size : at])
 
 
 def many_kernels(folder, count, name=lambda index: f"kernel{index % 40}"):

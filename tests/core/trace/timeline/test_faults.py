@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
+from support.accounts import account
 from support.product import COMMAND, Trace
 from support.puppet import embed, record
-from support.trace_checks import account, check, lanes, named, notices, span
+from support.trace_checks import check, lanes, named, notices, span
 
 
 def trace_of(tracebay, script, **options):

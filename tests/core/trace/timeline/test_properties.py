@@ -6,9 +6,10 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
+from support.accounts import account
 from support.capture_builder import CaptureBuilder
 from support.puppet import record
-from support.trace_checks import account, check, export, span
+from support.trace_checks import check, export, span
 
 ALPHABET = 'ab"\\/\n\t\x01\x7f <>{}é€\u2028\U0001f600'
 

@@ -2,6 +2,7 @@
 
 import pytest
 from support.capture_builder import START, CaptureBuilder
+from support.kineto_files import summary
 from support.trace_checks import export
 
 MS = 1_000_000
@@ -77,3 +78,33 @@ def test_a_selection_that_makes_no_sense_is_refused(tracebay, tmp_path, options,
     path = training().write(tmp_path / "c")
     assert message in tracebay.run("export", path, "-o", "x.json", *options, check=2).stderr
     assert not (tmp_path / "x.json").exists()
+
+
+def test_summary_and_report_take_the_same_parts(tracebay, tmp_path):
+    path = training().write(tmp_path / "c")
+    by_step = summary(tracebay, path, "--steps", "2")
+    assert [step["step"] for step in by_step["steps"]] == [2]
+    assert by_step["totals"]["kernels"]["count"] == 2
+    part = ["--from", "0.125", "--to", "0.32"]
+    kernels = [row["name"] for row in summary(tracebay, path, *part)["activities"] if row["work"]]
+    assert kernels == ["a1", "a2", "b0", "b1"]
+    for options, first_work in [([], 50 * MS), (part, 120 * MS)]:
+        tracebay.run("report", path, "-o", "r.html", *options)
+        assert f'"first_ns":{first_work},' in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["summary"],
+        ["report", "-o", "r.html"],
+        ["export", "-o", "x.json"],
+        ["export", "--per-rank", "-o", "x"],
+    ],
+)
+def test_a_part_with_nothing_in_it_draws_a_warning(tracebay, tmp_path, command):
+    command = [*command, training().write(tmp_path / "c")]
+    warning = "is empty; the whole trace runs from 0 to 1.000000 seconds"
+    assert warning in tracebay.run(*command, "--from", "0.9").stderr
+    assert "has no device work" in tracebay.run(*command, "--to", "0.02").stderr
+    assert tracebay.run(*command, "--to", "0.06").stderr == ""

@@ -2,8 +2,9 @@
 
 import pytest
 from support import capture_builder as cb
+from support.accounts import account
 from support.capture_builder import SECOND, CaptureBuilder, Raw
-from support.trace_checks import account, export, named, notices, span
+from support.trace_checks import export, named, notices, span
 
 HOUR = 3600 * SECOND
 
@@ -102,3 +103,30 @@ def test_unusable_times_are_counted_by_cause(tracebay):
         "outside the window": 2,
         "longer than the whole window": 1,
     }
+
+
+def test_a_long_capture_keeps_the_moments_at_which_a_clock_changed_its_rate(tracebay):
+    """It has more samples and readings than are kept."""
+
+    class Slewed(CaptureBuilder):
+        def stamp(self, clock, time):
+            slewed = min(max(time - 5000 * cb.SECOND, 0), 100 * cb.SECOND) // 2000
+            return super().stamp(clock, time) + (slewed if clock == cb.RAW else 0)
+
+    chunks = 70_000
+    capture = Slewed(duration=chunks * cb.SECOND // 2)
+    device = capture.clock(cb.SECOND)
+    schemas = [capture.schema("kernel", cb.KERNEL, clock=clock) for clock in (cb.RAW, device)]
+    times = [seconds * cb.SECOND + 7000 for seconds in (10, 4999, 5050, 5101, 30_000)]
+    for index in range(1, chunks):
+        time = index * cb.SECOND // 2
+        capture.new_chunk(time=time)
+        capture.reading(device, time, time)
+    for time in times:
+        capture.record(schemas[0], "raw", time, time + 1000)
+        capture.record(schemas[1], "ticks", time, time + 1000)
+    trace = export(tracebay, capture)
+    error = account(trace, "acme")["clock_error_ns"]
+    for name, tolerance in [("raw", 250), ("ticks", error + 250)]:
+        found = [span(trace, event)[0] for event in trace.slices("kernel", name=name)]
+        assert found == pytest.approx(times, abs=tolerance, rel=0)

@@ -6,9 +6,10 @@ import struct
 
 import pytest
 from support import capture_builder as cb
+from support.accounts import account
 from support.capture_builder import SECOND, CaptureBuilder, entry, write_pool
 from support.product import Trace
-from support.trace_checks import account, check, named, notices
+from support.trace_checks import check, named, notices
 
 
 def three_chunks():

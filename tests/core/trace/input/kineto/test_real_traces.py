@@ -1,5 +1,9 @@
 """Published traces of NVIDIA, AMD and IBM hardware, against the figures that come with them."""
 
+import gzip
+import json
+from collections import Counter
+
 import pytest
 from support import real_traces
 from support.kineto_files import csv_rows, pick, summary
@@ -67,3 +71,36 @@ def test_two_ranks_of_a_real_job_stand_side_by_side(tracebay, traces):
         (552, 2),
     ]
     assert all(process["communication_ns"] > 0 for process in result["processes"])
+
+
+def test_a_real_backward_pass_belongs_to_the_range_around_it(tracebay, traces, tmp_path):
+    trace = json.loads(gzip.decompress((traces / "h100/gpt2_eager.json.gz").read_bytes()))
+    slices = [event for event in trace["traceEvents"] if event["ph"] == "X"]
+    calls = [
+        e for e in slices if e["name"].startswith("torch/_tensor.py") and "backward" in e["name"]
+    ]
+    trace["traceEvents"] += [
+        {**call, "cat": "user_annotation", "name": "backward"} for call in calls
+    ]
+    (tmp_path / "t.json").write_text(json.dumps(trace))
+    result = summary(tracebay, "t.json")
+
+    def is_in_backward(event):
+        return any(0 <= event["ts"] - call["ts"] <= call["dur"] for call in calls)
+
+    apis = [event for event in slices if event["cat"] in ("cuda_runtime", "cuda_driver")]
+    launched = {event["args"]["correlation"] for event in apis if is_in_backward(event)}
+    work = [event for event in slices if event["cat"] in ("kernel", "gpu_memcpy", "gpu_memset")]
+    expected = sum(round(e["dur"] * 1000) for e in work if e["args"]["correlation"] in launched)
+    (backward,) = [row for row in result["ranges"] if row["name"] == "backward"]
+    assert (backward["count"], backward["device_ns"]) == (5, expected)
+    assert expected > 5 * 15_000_000
+
+    # Kineto itself names the operator of each kernel.
+    names = {e["args"]["External id"]: e["name"] for e in slices if e["cat"] == "cpu_op"}
+    own = Counter()
+    for event in work:
+        own[names.get(event["args"].get("External id"))] += round(event["dur"] * 1000)
+    found = {row["name"]: row["self_device_ns"] for row in result["operators"]}
+    assert +Counter(found) == +Counter({name: own[name] for name in found})
+    assert found["aten::mm"] > 0

@@ -1,0 +1,9 @@
+test(
+  'link',
+  executable(
+    'link_test',
+    'link_test.cpp',
+    dependencies: [catch_dep, link_dep],
+    kwargs: unit_test_kwargs,
+  ),
+)
