@@ -1,11 +1,13 @@
 """What the benchmark suites share: running a program, summing up samples and printing a table."""
 
+import math
 import os
 import platform
 import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +17,7 @@ BUILD = Path(os.environ.get("TRACEBAY_BUILD", SOURCE / "build")).resolve()
 PEERS = Path(os.environ.get("TRACEBAY_PEERS", Path.home() / ".cache/tracebay/peers"))
 PREFIX = BUILD / "install"
 COMMAND = PREFIX / "bin/tracebay"
+BUILT = BUILD / "bench/cpu"
 
 # Samples are kept in seconds or bytes.
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "KB": 1e3, "MB": 1e6, "GB": 1e9}
@@ -41,12 +44,32 @@ class Samples:
         return f"{middle} {unit}" + (f" ({low} to {high})" if len(self.values) > 1 else "")
 
 
+Report = dict[str, float]
+
+
+class Results:
+    def __init__(self) -> None:
+        self._values: dict[str, list[float]] = defaultdict(list)
+
+    def add(self, contender: str, report: Report) -> None:
+        for key, value in report.items():
+            self._values[f"{contender} {key}"].append(value)
+
+    def __getitem__(self, name: str) -> Samples:
+        return Samples(self._values[name])
+
+    def ratio(self, above: str, below: str) -> float:
+        # A quick run can be too short for the kernel to count any CPU time.
+        return self[above].median / self[below].median if self[below].median else math.nan
+
+
 @dataclass(frozen=True)
 class Measured:
     seconds: float
     peak_bytes: int  # Linux never reports less than this process held when it started the program.
     stdout: str
     user_seconds: float  # CPU time outside the kernel.
+    cpu_seconds: float
 
 
 def run_measured(command: Sequence[object], env: Mapping[str, object] | None = None) -> Measured:
@@ -67,7 +90,20 @@ def run_measured(command: Sequence[object], env: Mapping[str, object] | None = N
         if process.returncode != 0:
             stderr.seek(0)
             sys.exit(f"{stderr.read()}error: status {process.returncode} from {' '.join(words)}")
-    return Measured(seconds, usage.ru_maxrss * 1024, stdout, usage.ru_utime)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Measured(seconds, usage.ru_maxrss * 1024, stdout, usage.ru_utime, cpu_seconds)
+
+
+def report_of(command: Sequence[object], env: Mapping[str, object] | None = None) -> Report:
+    lines = run_measured(command, env).stdout.splitlines()
+    return {key: float(value) for key, value in map(str.split, lines)}
+
+
+def record_job(capture: Path, *arguments: object) -> Report:
+    """Records bench/cpu/job.cpp, which must lose nothing."""
+    record = [COMMAND, "record", "--quiet", "--strict", "--backends", "bench", "-o", capture, "--"]
+    job = [BUILT / "job", BUILT / "bench.so", *arguments]
+    return report_of([*record, *job], {"TRACEBAY_PLUGIN_PATH": BUILT})
 
 
 def expect(what: str, actual: object, wanted: object) -> None:

@@ -1,6 +1,4 @@
 // Takes kernels from a vendor's buffers into a capture, and on into a JSON file if one is named.
-#include <dlfcn.h>
-
 #include "bench/cpu/session.hpp"
 
 int main(int argc, char** argv) {
@@ -11,11 +9,7 @@ int main(int argc, char** argv) {
   const std::uint64_t count = std::stoull(argv[2]);
   const double memory_before = memory_bytes("VmRSS");
   const tracebay_session session = start_session("bench", argv[3]);
-  void* backend = dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
-  if (backend == nullptr) {
-    fail("the host did not load the backend; set TRACEBAY_PLUGIN_PATH to its folder");
-  }
-  const auto deliver = reinterpret_cast<void (*)(std::uint64_t)>(dlsym(backend, "bench_deliver"));
+  const auto deliver = backend_function<void(std::uint64_t)>(argv[1], "bench_deliver");
 
   const double start = now();
   deliver(count);

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import expect, run_measured
-from programs import Report, report_of
+from harness import Report, expect, report_of, run_measured
 
 NOBODY = 65534
 # Members of the group "tracing" would be sent to the machine's own daemon.

@@ -7,7 +7,7 @@ shared_module(
   gnu_symbol_visibility: 'inlineshidden',
   link_args: plugin_link_args,
 )
-foreach program : ['kernels', 'ranges']
+foreach program : ['job', 'kernels', 'ranges']
   executable(
     program,
     program + '.cpp',

@@ -1,21 +1,13 @@
-"""Compiles the peers' programs, and reads what any program of this suite reports."""
+"""Compiles the peers' programs."""
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from harness import BUILD, PEERS, SOURCE, progress, run_measured
+from harness import BUILT, PEERS, SOURCE, progress, run_measured
 
 HERE = Path(__file__).resolve().parent
-BUILT = BUILD / "bench/cpu"
-
-Report = dict[str, float]
-
-
-def report_of(command: Sequence[object], env: Mapping[str, object] | None = None) -> Report:
-    lines = run_measured(command, env).stdout.splitlines()
-    return {key: float(value) for key, value in map(str.split, lines)}
 
 
 def _compile(name: str, peer_file: Path, flags: Sequence[object]) -> Path:

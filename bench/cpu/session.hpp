@@ -1,6 +1,7 @@
 // A Tracebay session that ends the program at the first failure.
 #pragma once
 
+#include <dlfcn.h>
 #include <tracebay/tracebay.h>
 
 #include "bench/cpu/measure.hpp"
@@ -20,6 +21,15 @@ inline tracebay_session start_session(const char* backends, const char* capture)
   check(tracebay_session_create(&options, &session));
   check(tracebay_session_start(session));
   return session;
+}
+
+template <typename Function>
+Function* backend_function(const char* file, const char* name) {
+  void* backend = dlopen(file, RTLD_NOW | RTLD_NOLOAD);
+  if (backend == nullptr) {
+    fail("the host did not load the backend; set TRACEBAY_PLUGIN_PATH to its folder");
+  }
+  return reinterpret_cast<Function*>(dlsym(backend, name));
 }
 
 }  // namespace tracebay::bench

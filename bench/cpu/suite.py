@@ -5,16 +5,27 @@ Within a round the contenders take turns, so that a change in the machine's load
 
 import argparse
 import json
-import math
 import shutil
 import tempfile
-from collections import defaultdict
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import COMMAND, Samples, expect, figure, machine, print_table, progress, run_measured
+from harness import (
+    BUILT,
+    COMMAND,
+    Results,
+    expect,
+    figure,
+    machine,
+    print_table,
+    progress,
+    record_job,
+    report_of,
+    run_measured,
+)
 from lttng import Lttng, private_daemon
-from programs import BUILT, Report, kineto_program, lttng_program, report_of
+from programs import kineto_program, lttng_program
 
 KERNEL_ARGS = sorted(
     [
@@ -41,22 +52,6 @@ class Sizes:
 
 FULL = Sizes(kernels=1_000_000, ranges=2_000_000, rounds=7, long_rounds=3, launches=200)
 QUICK = Sizes(kernels=10_000, ranges=10_000, rounds=1, long_rounds=1, launches=3)
-
-
-class Results:
-    def __init__(self) -> None:
-        self._values: dict[str, list[float]] = defaultdict(list)
-
-    def add(self, contender: str, report: Report) -> None:
-        for key, value in report.items():
-            self._values[f"{contender} {key}"].append(value)
-
-    def __getitem__(self, name: str) -> Samples:
-        return Samples(self._values[name])
-
-    def ratio(self, above: str, below: str) -> float:
-        # A quick run can be too short for the kernel to count any CPU time.
-        return self[above].median / self[below].median if self[below].median else math.nan
 
 
 def check_and_remove(trace: Path, count: int) -> None:
@@ -88,12 +83,23 @@ def measure_kernels(results: Results, sizes: Sizes, kineto: Path, folder: Path) 
         check_and_remove(trace, count)
         shutil.rmtree(capture)
 
+    def run_commands() -> None:
+        start = time.monotonic()
+        record_job(capture, "kernels", sizes.kernels)
+        run_measured([COMMAND, "export", capture, "-o", trace])
+        results.add("commands", {"process": time.monotonic() - start})
+        check_and_remove(trace, sizes.kernels)
+        shutil.rmtree(capture)
+
     # A virtual machine is slow to hand out memory for the first time, which would hurt Kineto.
     report_of([kineto, sizes.kernels, trace])
     for number in range(sizes.rounds):
         progress(f"Kernels, round {number + 1} of {sizes.rounds}")
+        start = time.monotonic()
         results.add("kineto", report_of([kineto, sizes.kernels, trace]))
+        results.add("kineto", {"process": time.monotonic() - start})
         check_and_remove(trace, sizes.kernels)
+        run_commands()
         run_tracebay("short", sizes.kernels, trace)
         if number < sizes.long_rounds:
             run_tracebay("long", 10 * sizes.kernels)
@@ -133,21 +139,24 @@ def kernel_rows(results: Results, sizes: Sizes) -> list[list[str]]:
             results["short total"].show("s"),
             "Kineto " + results["kineto total"].show("s"),
             f"{figure(results.ratio('kineto total', 'short total'))} times as fast",
-            "10 times",
+        ],
+        [
+            "The same as whole processes: `record`, then `export`",
+            results["commands process"].show("s"),
+            "Kineto " + results["kineto process"].show("s"),
+            f"{figure(results.ratio('kineto process', 'commands process'))} times as fast",
         ],
         [
             "Handing over one kernel",
             results["short handover"].show("ns"),
             "Kineto " + results["kineto handover"].show("ns"),
             f"{figure(results.ratio('kineto handover', 'short handover'))} times as fast",
-            "20 times",
         ],
         [
             f"Memory added to the traced process, at {short} and {long} kernels",
             f"{results['short memory'].show('MB')}; {results['long memory'].show('MB')}",
             f"Kineto {results['kineto memory'].show('MB')}; not run",
             f"{figure(results.ratio('long memory', 'short memory'))} times as much at {long}",
-            "64 MB, flat",
         ],
         [
             f"Export of {long} kernels",
@@ -155,7 +164,6 @@ def kernel_rows(results: Results, sizes: Sizes) -> list[list[str]]:
             f"Own {results['short export'].show('s')} for {short}",
             f"{figure(results.ratio('long export', 'short export'))} times as long; "
             f"{figure(results.ratio('long export user', 'short export user'))} in user CPU time",
-            "256 MB; 12 times",
         ],
     ]
 
@@ -170,14 +178,12 @@ def range_rows(results: Results, floor: str) -> list[list[str]]:
             f"{results['clock_gettime each'].show('ns')} with `clock_gettime`",
             f"{figure(results.ratio('lttng1 each', 'on1 each'))} times as fast; "
             f"{figure(results.ratio('on1 each', floor + ' each'))} times the floor",
-            "5 times; 2 times the floor",
         ],
         [
             "Range, tracing off",
             results["off each"].show("ns"),
             "LTTng-UST " + results["lttng off each"].show("ns"),
             f"{figure(results.ratio('off each', 'lttng off each'))} times the cost",
-            "One inline load and branch",
         ],
         [
             "Range on each of 2 threads",
@@ -185,7 +191,6 @@ def range_rows(results: Results, floor: str) -> list[list[str]]:
             "LTTng-UST " + results["lttng2 each"].show("ns"),
             f"{figure(results.ratio('on2 each', 'on1 each'))} times one thread's cost; "
             f"{figure(results.ratio('on2 cpu_each', 'on1 cpu_each'))} in CPU time",
-            "1.3 times",
         ],
     ]
 
@@ -196,7 +201,6 @@ def launch_row(results: Results) -> list[str]:
         results["launch added"].show("ms"),
         "Bare " + results["launch bare"].show("ms"),
         "",
-        "5 ms",
     ]
 
 
@@ -220,7 +224,7 @@ def main() -> None:
     print(f"{machine()}, clock source `{clock}`.")
     print(f"The Kineto of PyTorch {torch_version}, and LTTng-UST {lttng.version()}.\n")
     print_table(
-        ["Work", "Tracebay", "Peer", "Ratio of medians", "Target"],
+        ["Work", "Tracebay", "Peer", "Ratio of medians"],
         [*kernel_rows(results, sizes), *range_rows(results, floor), launch_row(results)],
     )
 

@@ -32,6 +32,23 @@ struct VendorKernel {
   std::array<std::int64_t, 3> block;
 };
 
+inline VendorKernel vendor_kernel(std::uint32_t index) {
+  const std::uint32_t variant = (index / 3) % kernel_names.size();
+  return {.name = kernel_names[variant],
+          .context = 1,
+          .stream = 1 + (index % stream_count),
+          .registers = 32 + (8 * variant),
+          .shared_memory = 16384 * variant,
+          .grid = {1 + (index % 1024), 1 + variant, 1},
+          .block = {128 << variant, 1, 1}};
+}
+
+inline void stamp(VendorKernel& kernel, std::uint64_t number, std::uint64_t start) {
+  kernel.start = start;
+  kernel.end = start + 10 + (number % 8);
+  kernel.correlation = static_cast<std::uint32_t>(number + 1);
+}
+
 // Shows `count` kernels to `take`. One buffer is reused, so the vendor adds no memory to a run.
 template <typename Take>
 void deliver_kernels(std::uint64_t count, Take take) {
@@ -39,21 +56,12 @@ void deliver_kernels(std::uint64_t count, Take take) {
   constexpr std::uint64_t spacing_ns = 5;
   std::vector<VendorKernel> buffer(8192);
   for (std::uint32_t index = 0; index < buffer.size(); ++index) {
-    const std::uint32_t variant = (index / 3) % kernel_names.size();
-    buffer[index] = {.name = kernel_names[variant],
-                     .context = 1,
-                     .stream = 1 + (index % stream_count),
-                     .registers = 32 + (8 * variant),
-                     .shared_memory = 16384 * variant,
-                     .grid = {1 + (index % 1024), 1 + variant, 1},
-                     .block = {128 << variant, 1, 1}};
+    buffer[index] = vendor_kernel(index);
   }
   const std::uint64_t origin = sdk::now_ns(CLOCK_REALTIME);
   for (std::uint64_t number = 0; number < count; ++number) {
     VendorKernel& kernel = buffer[number % buffer.size()];
-    kernel.start = origin + (number * spacing_ns);
-    kernel.end = kernel.start + 10 + (number % 8);
-    kernel.correlation = static_cast<std::uint32_t>(number + 1);
+    stamp(kernel, number, origin + (number * spacing_ns));
     take(kernel);
   }
   while (sdk::now_ns(CLOCK_REALTIME) < origin + (count * spacing_ns) + 20) {

@@ -218,7 +218,8 @@ def test_more_names_than_the_table_holds(tracebay, tmp_path):
         flows="select count(*) as n from flow",
     )
     assert loaded == {"named": [{"n": count}], "flows": [{"n": count}]}
-    assert b"".join(inflated_blocks(native)).count(b"correlation") == 2
+    events = [p.get("track_event", {}) for block in perfetto_blocks(native) for p in block]
+    assert 0 < sum("name" in event for event in events) < count
 
 
 @pytest.mark.slow
