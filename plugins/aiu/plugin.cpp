@@ -109,9 +109,7 @@ private:
   void attach_late() {
     armed_ = false;
     tracebay_message failure{};
-    const tracebay_status status = sdk::guard(&failure, [&] {
-      attach();
-    });
+    const tracebay_status status = sdk::guard(&failure, [&] { attach(); });
     sink_.set_state(status, failure.text);
     if (status == TRACEBAY_OK) {
       sink_.warn("to record the first work too, add libaiupti.so to LD_PRELOAD");

@@ -66,9 +66,8 @@ void complete_buffer(std::uint8_t* buffer, std::size_t /*capacity*/, std::size_t
   Receiver& state = *receiver.load();
   const std::scoped_lock lock(state.decoding);
   if (state.decoder != nullptr && valid != 0) {
-    const tracebay_status status = sdk::guard(nullptr, [&] {
-      decode({buffer, valid}, state.buffers, *state.decoder);
-    });
+    const tracebay_status status =
+        sdk::guard(nullptr, [&] { decode({buffer, valid}, state.buffers, *state.decoder); });
     if (status != TRACEBAY_OK) {
       state.buffers.move_addresses();
       state.decoder->emitter.sink().report_loss("no memory to decode a buffer");
@@ -143,9 +142,7 @@ void Subscription::close() {
   const int flushed = library_.flush_all();
   const int disabled = disable_kinds();
   // The second is for what arrived in between, and may be refused.
-  sdk::guard(nullptr, [&] {
-    flush();
-  });
+  sdk::guard(nullptr, [&] { flush(); });
   set_decoder(nullptr);
   check(flushed, "aiuptiFlushAllActivities");
   check(disabled, "aiuptiActivityDisable");

@@ -93,9 +93,7 @@ void Attachment::on_call(CallRecorder::Function function, const CUpti_CallbackDa
       function.domain == CUPTI_CB_DOMAIN_RUNTIME_API && call.role == ApiCall::Role::waits &&
       phase_.compare_exchange_strong(offered, Phase::finishing)) {
     bool finished = false;
-    sdk::guard(nullptr, [&] {
-      finished = hazard_beside(gettid()) == nullptr && (*finish_)();
-    });
+    sdk::guard(nullptr, [&] { finished = hazard_beside(gettid()) == nullptr && (*finish_)(); });
     phase_ = finished ? Phase::finished : Phase::offered;
   }
 }

@@ -98,9 +98,7 @@ void Buffers::decode(std::uint8_t* buffer, std::size_t used) {
   CUpti_Activity* record = nullptr;
   CUptiResult result = CUPTI_SUCCESS;
   while ((result = cupti_.next_record(buffer, used, &record)) == CUPTI_SUCCESS) {
-    const auto decode_one = [&] {
-      decoder_->decode(*record);
-    };
+    const auto decode_one = [&] { decoder_->decode(*record); };
     if (sdk::guard(nullptr, decode_one) != TRACEBAY_OK) {
       sink_->report_loss("out of memory");
     }

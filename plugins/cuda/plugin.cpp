@@ -106,9 +106,8 @@ public:
   // Under the rendezvous's lock.
   void attach_late() {
     tracebay_message failure{};
-    const tracebay_status status = sdk::guard(&failure, [this] {
-      attach(/*from_the_start=*/true);
-    });
+    const tracebay_status status =
+        sdk::guard(&failure, [this] { attach(/*from_the_start=*/true); });
     if (status != TRACEBAY_OK) {
       sink_.set_state(status, failure.text);
     }
@@ -120,7 +119,9 @@ public:
     }
   }
 
-  static void push_correlation(std::uint32_t scope, std::uint64_t id) { tracer.load()->push(scope, id); }
+  static void push_correlation(std::uint32_t scope, std::uint64_t id) {
+    tracer.load()->push(scope, id);
+  }
   static void pop_correlation(std::uint32_t scope) { tracer.load()->pop(scope); }
 
   static void settle(const tracebay_settle_request& request) { tracer.load()->settle(request); }
@@ -188,17 +189,15 @@ void on_injection(const void* caller) {
   }
 }
 
-constexpr tracebay_plugin table =
-    sdk::plugin_table<Backend>("cuda", TRACEBAY_RELEASE);
+constexpr tracebay_plugin table = sdk::plugin_table<Backend>("cuda", TRACEBAY_RELEASE);
 
 }  // namespace
 }  // namespace tracebay::cuda
 
 // Any result but 1 would make the program's cuInit fail.
 extern "C" TRACEBAY_EXPORT int InitializeInjection() {
-  tracebay::sdk::guard(nullptr, [caller = __builtin_return_address(0)] {
-    tracebay::cuda::on_injection(caller);
-  });
+  tracebay::sdk::guard(
+      nullptr, [caller = __builtin_return_address(0)] { tracebay::cuda::on_injection(caller); });
   return 1;
 }
 

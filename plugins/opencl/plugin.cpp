@@ -14,7 +14,8 @@ namespace {
 
 class Backend {
 public:
-  static constexpr std::array<const char*, 4> exported_symbols{"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", nullptr};
+  static constexpr std::array<const char*, 4> exported_symbols{
+      "clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", nullptr};
 
   static void probe(std::uint32_t flags, std::string& library) {
     probe_loader((flags & TRACEBAY_PROBE_THOROUGH) != 0, library);
@@ -82,8 +83,8 @@ private:
   bool started_ = false;
 };
 
-constexpr tracebay_plugin table = sdk::plugin_table<Backend>(
-    "opencl", TRACEBAY_RELEASE, TRACEBAY_PLUGIN_STOPS_LATE);
+constexpr tracebay_plugin table =
+    sdk::plugin_table<Backend>("opencl", TRACEBAY_RELEASE, TRACEBAY_PLUGIN_STOPS_LATE);
 
 }  // namespace
 }  // namespace tracebay::opencl

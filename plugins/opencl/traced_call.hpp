@@ -50,9 +50,7 @@ public:
   // No failure of ours reaches the program.
   template <typename Body>
   static void bookkeep(Body body) {
-    const auto run = [&] {
-      body();
-    };
+    const auto run = [&] { body(); };
     if (sdk::guard(nullptr, run) != TRACEBAY_OK) {
       recorder().report_loss("out of memory");
     }

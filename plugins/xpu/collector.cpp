@@ -124,17 +124,13 @@ void Collector::request_buffer(std::uint8_t** buffer, std::size_t* size) {
   *size = Buffers::buffer_size;
   // In a forked child, a thread that is gone may hold the locks.
   if (the_collector->process_ == getpid()) {
-    sdk::guard(nullptr, [&] {
-      *buffer = buffers.lend();
-    });
+    sdk::guard(nullptr, [&] { *buffer = buffers.lend(); });
   }
 }
 
 void Collector::complete_buffer(std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {
   if (the_collector->process_ == getpid()) {
-    sdk::guard(nullptr, [&] {
-      the_collector->buffers_.complete(buffer, used);
-    });
+    sdk::guard(nullptr, [&] { the_collector->buffers_.complete(buffer, used); });
   }
 }
 

@@ -64,8 +64,7 @@ private:
   bool dry_;
 };
 
-constexpr tracebay_plugin table =
-    sdk::plugin_table<Backend>("xpu", TRACEBAY_RELEASE);
+constexpr tracebay_plugin table = sdk::plugin_table<Backend>("xpu", TRACEBAY_RELEASE);
 
 }  // namespace
 }  // namespace tracebay::xpu

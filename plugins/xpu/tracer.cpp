@@ -134,14 +134,10 @@ void Tracer::on_event(xpu_event event) {
   }
   const Turn turn(tracer);
   tracebay_message message{};
-  const tracebay_status status = sdk::guard(&message, [&] {
-    tracer.handle(event);
-  });
+  const tracebay_status status = sdk::guard(&message, [&] { tracer.handle(event); });
   // SYCL may yet turn out not to use Level Zero, and then nothing is amiss.
   if (status != TRACEBAY_OK && event != XPU_RUNTIME_LOADING) {
-    sdk::guard(nullptr, [&] {
-      tracer.fail(status, message.text);
-    });
+    sdk::guard(nullptr, [&] { tracer.fail(status, message.text); });
   }
   errno = program_errno;
 }

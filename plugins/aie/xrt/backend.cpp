@@ -75,8 +75,6 @@ const aie_backend* tracebay_aie_backend(const char* release, aie_find_function* 
   }
   // Looked up first: the loader's lock must not be taken within a static's guard.
   const aie::Xrt xrt(find);
-  const tracebay_status status = sdk::guard(nullptr, [&] {
-    aie::tracer(&xrt);
-  });
+  const tracebay_status status = sdk::guard(nullptr, [&] { aie::tracer(&xrt); });
   return status == TRACEBAY_OK ? &aie::table : nullptr;
 }

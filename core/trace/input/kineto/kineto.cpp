@@ -149,6 +149,7 @@ void add_extent(const ParsedEvents& parsed, std::int64_t base_time, timeline::In
 
 std::string why_no_work(const ParsedEvents& parsed) {
   std::vector<std::string> names;
+  names.reserve(parsed.categories.size());
   for (const std::string& category : parsed.categories) {
     names.push_back(category.empty() ? "(none)" : valid_utf8(category));
   }

@@ -30,9 +30,11 @@ inline constexpr tracebay_launch_extension launch_extension{
       }
       return nullptr;
     }(),
-    .prepare = [](void* instance, const tracebay_launcher* launcher, tracebay_message* message) {
-      return guard(message, [&] { static_cast<Backend*>(instance)->prepare_launch(*launcher); });
-    }};
+    .prepare =
+        [](void* instance, const tracebay_launcher* launcher, tracebay_message* message) {
+          return guard(message,
+                       [&] { static_cast<Backend*>(instance)->prepare_launch(*launcher); });
+        }};
 
 template <typename Backend>
 inline constexpr tracebay_correlation_extension correlation_extension{
