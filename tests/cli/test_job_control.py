@@ -26,6 +26,9 @@ class Shell:
         self.pid, self.terminal = pty.fork()
         if self.pid == 0:
             os.chdir(folder)
+            # A script's background jobs, which the tests may be, ignore these.
+            for number in (signal.SIGINT, signal.SIGQUIT):
+                signal.signal(number, signal.SIG_DFL)
             env = environment({"PS1": "ready> ", "TERM": "dumb", "LC_ALL": "C", "HISTFILE": ""})
             os.execvpe("bash", ["bash", "--norc", "--noediting", "-ib"], env)
         self.unread = ""

@@ -182,12 +182,16 @@ struct RunImpl {
 
   // False if the wait runs out.
   bool advance(const std::chrono::milliseconds& timeout) {
-    std::unique_lock lock(mutex);
     if (timeout.count() == 0 || timeouts_left == 0) {
-      lock.unlock();
       finish();
       return true;
     }
+    return run_out();
+  }
+
+  // Apart, since AddressSanitizer misjudges a frame with a destructor that a cancellation unwinds.
+  bool run_out() {
+    const std::scoped_lock lock(mutex);
     --timeouts_left;
     if (trace) {
       trace->fire_one();
@@ -215,7 +219,7 @@ struct RunImpl {
   std::mutex mutex;  // In XRT too, one thread may poll a run while another waits for it.
   std::array<std::atomic<int>, 3> arguments{1, 0, completes};
   std::atomic<ert_cmd_state> state = ERT_CMD_STATE_NEW;
-  int timeouts_left = 0;
+  std::atomic<int> timeouts_left = 0;
   std::chrono::steady_clock::time_point end;
   std::string script;
   std::optional<Trace> trace;
