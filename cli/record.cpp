@@ -25,7 +25,7 @@ namespace {
 
 struct RecordArguments {
   std::optional<std::string> output;
-  session::Request request{{{}, "--backends"}, {{}, "--config"}};
+  session::Request request{{{}, "--backends"}, {{}, "--config"}, {{}, "--detail"}};
   std::optional<double> delay;
   std::optional<double> duration;
   bool strict = false;
@@ -120,6 +120,8 @@ Command record_command() {
           {"--backends", "LIST", "Such as xpu,aiu or all,-cuda; by default all that are available",
            &arguments->request.backends.text},
           {"--config", "JSON", "A JSON file, or inline JSON", &arguments->request.config.text},
+          {"--detail", "LEVEL", "light: no operators; normal; full: shapes and Python stacks too",
+           &arguments->request.detail.text},
           {"--delay", "S", "Start after this many seconds", &arguments->delay},
           {"--duration", "S", "Record for this many seconds; the program runs on",
            &arguments->duration},

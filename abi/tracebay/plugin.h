@@ -157,7 +157,7 @@ typedef struct tracebay_host {
   uint32_t size;
   uint32_t abi_version;
 
-  /* An optional table by name, or NULL. It lives for ever. This version has none. */
+  /* An optional table by name, or NULL. It lives for ever. */
   const void* (*get_extension)(const char* name);
 
   void (*log)(tracebay_sink sink, uint32_t level, const char* text);
@@ -201,6 +201,54 @@ typedef struct tracebay_host {
   tracebay_status (*add_metadata)(tracebay_sink sink, const tracebay_arg* entry);
 } tracebay_host;
 
+/* Since 1.1. An extension of the host, through which a plugin tells what the program is doing. Each
+ * backend's launches then belong to the spans that are open on their thread.
+ *
+ * The host takes the times, and copies names and arguments, which are as in tracebay.h. It counts
+ * what it cannot keep. A plugin that only calls these holds nothing back, so it may stay armed: it
+ * then costs no thread, and carries on in a forked child.
+ */
+#define TRACEBAY_EXTENSION_CONTEXT "tracebay.context/1"
+
+/* 0 is no span, and is what a refusal returns. Ending it does nothing. */
+typedef uint64_t tracebay_span;
+
+enum {
+  TRACEBAY_SPAN_RANGE = 0,
+  TRACEBAY_SPAN_OPERATOR = 1,
+  TRACEBAY_SPAN_DETACHED = 2 /* A range of no thread. No launch belongs to it. */
+};
+
+enum {
+  TRACEBAY_STEP_BEGINS = 0,
+  TRACEBAY_STEP_ENDS = 1 /* The next step begins at once, unless a later mark says otherwise. */
+};
+
+/* The name has `length` bytes and no NUL. A visitor must not call the host. */
+typedef void (*tracebay_span_visitor)(void* context, tracebay_span span, uint32_t role,
+                                      const char* name, size_t length);
+
+typedef struct tracebay_context_extension {
+  uint32_t size;
+  uint32_t reserved;
+  /* `role` is one of TRACEBAY_SPAN_*. */
+  tracebay_span (*begin)(tracebay_sink sink, uint32_t role, const char* name,
+                         const tracebay_arg* args, size_t arg_count);
+  /* In any order, from any thread, and also after the session. The arguments are added to those of
+   * begin, unless the span is another thread's. */
+  void (*end)(tracebay_span span, const tracebay_arg* args, size_t arg_count);
+  void (*instant)(tracebay_sink sink, const char* name, const tracebay_arg* args, size_t arg_count);
+  /* Only a step that ends is recorded. The host numbers them, and ignores these marks once the
+   * program has called tracebay_step. */
+  void (*mark_step)(tracebay_sink sink, uint32_t edge);
+  /* `thread` is a Linux id; 0 is the caller. */
+  void (*name_thread)(tracebay_sink sink, uint32_t thread, const char* name);
+  /* `api` says whose handle it is, such as "cuda". */
+  void (*name_stream)(tracebay_sink sink, const char* api, uint64_t handle, const char* name);
+  /* Shows the ranges and operators that are open on the calling thread, the outermost first. */
+  void (*visit_open)(tracebay_sink sink, tracebay_span_visitor visit, void* context);
+} tracebay_context_extension;
+
 /* ---- The plugin's table ---- */
 
 /* The host's buffer for one NUL-terminated text. It arrives empty. */
@@ -213,6 +261,9 @@ enum {
   TRACEBAY_CREATE_DRY = 1
 };
 
+/* How much the user wants to know. Each plugin decides what that means; its settings beat it. */
+enum { TRACEBAY_DETAIL_LIGHT = -1, TRACEBAY_DETAIL_NORMAL = 0, TRACEBAY_DETAIL_FULL = 1 };
+
 typedef struct tracebay_plugin_options {
   uint32_t size;
   uint32_t flags;
@@ -224,6 +275,9 @@ typedef struct tracebay_plugin_options {
    * numbers come as INT, or as UINT above INT64_MAX. */
   const tracebay_arg* settings;
   size_t setting_count;
+  /* Since 1.1. */
+  int32_t detail; /* TRACEBAY_DETAIL_* */
+  uint32_t reserved;
 } tracebay_plugin_options;
 
 enum {
@@ -238,7 +292,9 @@ enum {
   /* stop needs nothing of the vendor. The host then flushes just before it stops; at exit, it
    * flushes for the last time before the vendor's exit handlers, and stops after the program's.
    * Without this flag it stops before the vendor's exit handlers. */
-  TRACEBAY_PLUGIN_STOPS_LATE = 2
+  TRACEBAY_PLUGIN_STOPS_LATE = 2,
+  /* Since 1.1. It is used only if the user names it. */
+  TRACEBAY_PLUGIN_OFF_BY_DEFAULT = 4
 };
 
 /* Static, and alive for ever. Members up to `destroy` are required. A function that fails says
@@ -317,7 +373,27 @@ typedef struct tracebay_correlation_extension {
   uint32_t reserved;
   void (*push)(void* instance, uint32_t scope, uint64_t framework_id);
   void (*pop)(void* instance, uint32_t scope);
+  /* Since 1.1. Passed on from the context extension, so `api` may be another vendor's. */
+  void (*name_stream)(void* instance, const char* api, uint64_t handle, const char* name);
 } tracebay_correlation_extension;
+
+/* Since 1.1. For a plugin that accompanies the records of others. The first two are called on any
+ * thread, inside another call to the host, from the end of start until destroy. Of the host's
+ * functions they may call only intern. */
+#define TRACEBAY_EXTENSION_COMPANION "tracebay.companion/1"
+
+typedef struct tracebay_companion_extension {
+  uint32_t size;
+  uint32_t reserved;
+  /* The process has made its first record, and so has a file. */
+  void (*on_first_record)(void* instance);
+  /* The calling thread's stack, the innermost frame first, as interned texts of the form
+   * "file(line): function". Gives their number. The host asks the first plugin that wants stacks,
+   * when a thread emits a launch of its own, and when its outermost operator ends. */
+  size_t (*read_stack)(void* instance, tracebay_id* frames, size_t capacity);
+  /* Not 0 if the session is to have stacks. Called once, after start. */
+  uint32_t (*wants_stacks)(void* instance);
+} tracebay_companion_extension;
 
 /* Since 1.1. How a session ends. */
 #define TRACEBAY_EXTENSION_STOP "tracebay.stop/1"

@@ -132,8 +132,8 @@ TRACEBAY_EXPORT tracebay_status tracebay_shutdown(void);
 /* ---- Annotations ----
  *
  * They go to whatever records in this process. When nothing does, they do nothing.
- * Texts are copied. A call takes up to 64 arguments, of type INT, UINT, DOUBLE, BOOL or STRING, and
- * up to 1 MiB of text.
+ * Texts are copied. A call takes up to 64 arguments, of type INT, UINT, DOUBLE, BOOL, STRING or
+ * ARRAY, and up to 1 MiB in all.
  */
 
 /* Not 0 while something records. Read it through tracebay_is_recording. */
@@ -166,6 +166,12 @@ static inline tracebay_status tracebay_range_begin(const char* name, const trace
 static inline tracebay_status tracebay_range_end(tracebay_range range) {
   return __builtin_expect(range == 0, 1) ? TRACEBAY_OK : tracebay_range_close(range);
 }
+
+/* Since 1.1. A range that any thread may finish, such as a request's. It is drawn on a row of its
+ * own, and no device work belongs to it. */
+TRACEBAY_EXPORT tracebay_status tracebay_range_start(const char* name, const tracebay_arg* args,
+                                                     size_t arg_count, tracebay_range* range);
+TRACEBAY_EXPORT tracebay_status tracebay_range_finish(tracebay_range range);
 
 TRACEBAY_EXPORT tracebay_status tracebay_instant(const char* name, const tracebay_arg* args,
                                                  size_t arg_count);

@@ -73,7 +73,9 @@ enum {
   /* Only in a plugin's records: */
   TRACEBAY_TYPE_HANDLE = 6,    /* u; exported as "0x" and 16 hex digits */
   TRACEBAY_TYPE_TIMESTAMP = 7, /* u, on the schema's clock; exported like the trace's times */
-  TRACEBAY_TYPE_DURATION = 8   /* i, in nanoseconds; exported in microseconds */
+  TRACEBAY_TYPE_DURATION = 8,  /* i, in nanoseconds; exported in microseconds */
+  /* Since 1.1. Only as an argument of a range, an operator or an instant. It reads back as JSON. */
+  TRACEBAY_TYPE_ARRAY = 9 /* array */
 };
 
 typedef union tracebay_value {
@@ -81,7 +83,15 @@ typedef union tracebay_value {
   int64_t i;
   double d;
   const char* text;
+  const struct tracebay_array* array;
 } tracebay_value;
+
+/* Since 1.1. Its layout is fixed. Arrays nest up to four deep. */
+typedef struct tracebay_array {
+  uint32_t type; /* Of every value: INT, UINT, DOUBLE, BOOL, STRING or ARRAY. */
+  uint32_t count;
+  const tracebay_value* values;
+} tracebay_array;
 
 /* A named value. Its layout is fixed. */
 typedef struct tracebay_arg {

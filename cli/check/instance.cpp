@@ -91,7 +91,8 @@ Instance::Instance(const loader::Plugin& plugin, const Request& request, const C
              .kinds = creation.kinds,
              .path = plugin.path.c_str(),
              .settings = settings.data(),
-             .setting_count = settings.size()},
+             .setting_count = settings.size(),
+             .detail = request.config.detail},
             {}};
   if (creation.from_the_future) {
     options.known.size = sizeof options;

@@ -82,6 +82,7 @@ void check_tables(const loader::Plugin& plugin) {
                   "get_extension returns a table for a name that it cannot know");
     check_extension<tracebay_launch_extension>(plugin, TRACEBAY_EXTENSION_LAUNCH);
     check_extension<tracebay_correlation_extension>(plugin, TRACEBAY_EXTENSION_CORRELATION);
+    check_extension<tracebay_companion_extension>(plugin, TRACEBAY_EXTENSION_COMPANION);
     check_extension<tracebay_fork_extension>(plugin, TRACEBAY_EXTENSION_FORK);
     check_extension<tracebay_stop_extension>(plugin, TRACEBAY_EXTENSION_STOP);
   }

@@ -10,6 +10,7 @@ check_dep = declare_dependency(
     'report.cpp',
     'session_checks.cpp',
     'sink.cpp',
+    'strict_context.cpp',
     'strict_host.cpp',
     'times.cpp',
     dependencies: [session_dep, sdk_dep],

@@ -70,6 +70,22 @@ void work_in_an_operator(const loader::Plugin& plugin, const Instance& instance,
   }
 }
 
+void accompany_a_record(const loader::Plugin& plugin, const Instance& instance) {
+  const auto companion =
+      plugin.extension<tracebay_companion_extension>(TRACEBAY_EXTENSION_COMPANION);
+  if (companion.on_first_record != nullptr) {
+    tell::step("in on_first_record");
+    companion.on_first_record(instance.handle());
+  }
+  tell::step("in wants_stacks or read_stack");
+  if (companion.read_stack != nullptr && companion.wants_stacks != nullptr &&
+      companion.wants_stacks(instance.handle()) != 0) {
+    std::array<tracebay_id, 2> frames{};
+    tell::require(companion.read_stack(instance.handle(), frames.data(), 1) <= 1 && frames[1] == 0,
+                  Check::records, "read_stack gave more frames than there was room for");
+  }
+}
+
 // Two hosts in one process, or one that prepares its next session, make an instance meanwhile.
 void create_and_destroy(const loader::Plugin& plugin, const Request& request) {
   if (Instance idle(plugin, request, {}); !idle.created().failed()) {
@@ -87,6 +103,7 @@ Result run_session(const loader::Plugin& plugin, const Request& request, const C
     instance.flush();
     create_and_destroy(plugin, request);
     checked_probe(plugin, 0);
+    accompany_a_record(plugin, instance);
     work_in_an_operator(plugin, instance, request);
     if (state_of(instance).status == TRACEBAY_ARMED) {
       instance.flush();  // Where a plugin that polls notices its vendor.

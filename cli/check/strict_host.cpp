@@ -7,6 +7,7 @@
 #include <span>
 
 #include "cli/check/child.hpp"
+#include "cli/check/strict_context.hpp"
 
 namespace tracebay::check {
 namespace {
@@ -63,7 +64,10 @@ tracebay_status accept_for_status(tracebay_sink number, const std::string& call,
   });
 }
 
-const void* get_extension(const char* /*name*/) { return nullptr; }
+const void* get_extension(const char* name) {
+  return name != nullptr && std::string_view(name) == TRACEBAY_EXTENSION_CONTEXT ? &strict_context
+                                                                                 : nullptr;
+}
 
 void write_log(tracebay_sink number, std::uint32_t level, const char* text) {
   const std::scoped_lock lock(sinks().mutex);
@@ -174,6 +178,14 @@ tracebay_sink open_sink(std::uint64_t kinds) {
 void with_sink(tracebay_sink sink, const std::function<void(Sink&)>& use) {
   const std::scoped_lock lock(sinks().mutex);
   use(sinks().by_number.at(sink));
+}
+
+bool with_started_sink(tracebay_sink number, const std::string& call,
+                       const std::function<void(Sink&)>& use) {
+  return accept(number, call, false, [&](Sink& sink) {
+    use(sink);
+    return true;
+  });
 }
 
 int fork_outside_the_host() {

@@ -154,8 +154,12 @@ void explain_emptiness(const Closing& closing, const Findings& findings) {
     log::warning("no backend was selected, and the program made no annotations");
   }
   for (const loader::Selected& selected : closing.setup.backends) {
+    // One that only accompanies others' records has no runtime to miss.
+    const bool accompanies =
+        selected.plugin.extension<tracebay_companion_extension>(TRACEBAY_EXTENSION_COMPANION)
+            .size != 0;
     if (const std::string why = findings.why_nothing(selected.plugin.name, closing.windowed);
-        !why.empty()) {
+        !why.empty() && (selected.named || !accompanies)) {
       log::warning(why);
     }
   }

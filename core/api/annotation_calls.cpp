@@ -31,6 +31,18 @@ tracebay_status own_range_close(tracebay_range range) {
   return status_of("tracebay_range_end", annotations::end_range(range));
 }
 
+tracebay_status own_range_start(const char* name, const tracebay_arg* args, size_t arg_count,
+                                tracebay_range* range) {
+  return status_of("tracebay_range_start",
+                   range != nullptr
+                       ? annotations::start_range(name, args, arg_count, *range)
+                       : annotations::Fault{TRACEBAY_INVALID_ARGUMENT, "range is null"});
+}
+
+tracebay_status own_range_finish(tracebay_range range) {
+  return status_of("tracebay_range_finish", annotations::finish_range(range));
+}
+
 tracebay_status own_instant(const char* name, const tracebay_arg* args, size_t arg_count) {
   return status_of("tracebay_instant", annotations::instant(name, args, arg_count));
 }

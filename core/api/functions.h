@@ -31,6 +31,10 @@ extern "C" {
     (const char* name, const tracebay_arg* args, size_t arg_count, tracebay_range* range), \
     (name, args, arg_count, range)) \
   X(range_close, (tracebay_range range), (range)) \
+  X(range_start, \
+    (const char* name, const tracebay_arg* args, size_t arg_count, tracebay_range* range), \
+    (name, args, arg_count, range)) \
+  X(range_finish, (tracebay_range range), (range)) \
   X(instant, (const char* name, const tracebay_arg* args, size_t arg_count), \
     (name, args, arg_count)) \
   X(counter, (const char* name, double value), (name, value)) \

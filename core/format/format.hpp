@@ -71,6 +71,7 @@ enum class EntryType : std::uint16_t {
   scope = 9,
   link = 10,
   note = 11,
+  stack = 12,
 };
 
 struct EntryHeader {
@@ -117,8 +118,9 @@ struct RecordEntry {
   std::uint64_t correlation;
 };
 
-// The host's own record, on its chunk's thread, timed in ticks and written when it ends: a range,
-// an instant, a counter or a stall. Followed by its padded name, then its arguments.
+// A record that the host timed in ticks, on its chunk's thread, written when it ends: a range, an
+// instant, a counter or a stall. A slice of the kind "other" is an operator, and a range without an
+// id belongs to no thread. Followed by its padded name, then its arguments.
 struct AnnotationEntry {
   EntryHeader header;
   std::uint64_t start;
@@ -130,11 +132,29 @@ struct AnnotationEntry {
   std::uint8_t shape;
 };
 
-// Followed by its padded key and, for a string, by its padded text, whose length is `value`.
+// Followed by its padded key and, for a string or an array, by `value` padded bytes.
 struct AnnotationArg {
   std::uint64_t value;
   std::uint32_t key_length;
   std::uint32_t type;
+};
+
+// Followed by its values: 8 bytes for a number, the length and the padded text for a string, or
+// another of these.
+struct ArrayHeader {
+  std::uint32_t type;
+  std::uint32_t count;
+};
+
+inline constexpr int max_array_depth = 4;
+inline constexpr std::size_t max_stack_depth = 64;
+
+// The stack of the next record or annotation in its chunk. Followed by the 4-byte ids of `count`
+// strings, the innermost frame first, and padding.
+struct StackEntry {
+  EntryHeader header;
+  std::uint32_t count;
+  std::uint32_t reserved;
 };
 
 // An operator id was pushed on the chunk's thread from start to end, in ticks.

@@ -100,7 +100,8 @@ std::vector<Selected> select(Catalogue& catalogue, std::span<const BackendList> 
   std::vector<Selected> selected;
   for (const Plugin& plugin : catalogue.plugins) {
     const auto named = choice.named.find(plugin.name);
-    if (named != choice.named.end() ? named->second : choice.others) {
+    const bool is_usual = (plugin.table.flags & TRACEBAY_PLUGIN_OFF_BY_DEFAULT) == 0;
+    if (named != choice.named.end() ? named->second : choice.others && is_usual) {
       selected.push_back({plugin, named != choice.named.end()});
     }
   }

@@ -18,6 +18,11 @@ Fault begin_range(const char* name, const tracebay_arg* args, std::size_t arg_co
                   std::uint64_t& id) noexcept;
 Fault end_range(std::uint64_t id) noexcept;
 
+// Any thread may finish one of these.
+Fault start_range(const char* name, const tracebay_arg* args, std::size_t arg_count,
+                  std::uint64_t& id) noexcept;
+Fault finish_range(std::uint64_t id) noexcept;
+
 Fault begin_step(std::uint64_t number) noexcept;
 void end_step() noexcept;
 

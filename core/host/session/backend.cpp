@@ -64,8 +64,8 @@ std::shared_ptr<Backend> Backend::create(const loader::Selected& selected, std::
     }
   }
   const tracebay_plugin_options options{
-      sizeof options,      flags,           &host_table,    sink, config.kinds,
-      plugin.path.c_str(), settings.data(), settings.size()};
+      sizeof options,      flags,           &host_table,     sink,         config.kinds,
+      plugin.path.c_str(), settings.data(), settings.size(), config.detail};
   const Outcome outcome = call_plugin([&](tracebay_message* message) {
     return plugin.table.create(&options, &backend->instance_, message);
   });
@@ -140,7 +140,23 @@ void Backend::start(const std::shared_ptr<capture::Capture>& capture) {
     end();
   } else {
     phase_ = Phase::running;
+    accompany(*capture);
     begin_work();
+  }
+}
+
+// A capture is finished before its backends are destroyed, so it may keep the instance.
+void Backend::accompany(capture::Capture& capture) {
+  const auto companion =
+      plugin().extension<tracebay_companion_extension>(TRACEBAY_EXTENSION_COMPANION);
+  if (companion.read_stack != nullptr && companion.wants_stacks != nullptr &&
+      guarded_call<std::uint32_t>(0, [&] { return companion.wants_stacks(instance_); }) != 0) {
+    capture.offer_stacks({source_of(sink_), instance_, companion.read_stack});
+  }
+  if (companion.on_first_record != nullptr) {
+    capture.on_first_record([call = companion.on_first_record, instance = instance_] {
+      guarded_call([&] { call(instance); });
+    });
   }
 }
 
@@ -447,6 +463,7 @@ void Backend::resume(const std::shared_ptr<capture::Capture>& capture) {
   accept(capture);
   armed::add(plugin());
   phase_ = Phase::running;
+  accompany(*capture);
   begin_work();
 }
 

@@ -89,6 +89,7 @@ private:
 
   void enlist();
   void accept(const std::shared_ptr<capture::Capture>& capture);
+  void accompany(capture::Capture& capture);
   void end();
   void begin_work();
   bool ensure_worker();

@@ -132,6 +132,16 @@ std::uint64_t number_of(const Json& value, const std::string& place, std::uint32
   return static_cast<std::uint64_t>(number);
 }
 
+std::int32_t detail_of(const Json& value, const std::string& place) {
+  const std::string level = value.is_string() ? trimmed_lower(value.get<std::string>()) : "";
+  if (level != "light" && level != "normal" && level != "full") {
+    throw bad_value(place, "light, normal or full", value);
+  }
+  return level == "light"  ? TRACEBAY_DETAIL_LIGHT
+         : level == "full" ? TRACEBAY_DETAIL_FULL
+                           : TRACEBAY_DETAIL_NORMAL;
+}
+
 std::string backends_of(const Json& value, const std::string& place) {
   std::vector<std::string> names;
   for (auto& word : words_of(value, place)) {
@@ -176,8 +186,8 @@ tracebay_arg Setting::as_arg() const {
 
 std::string unknown_key_message(const std::string& origin, const std::string& key) {
   return concat(origin, ": unknown key '", key,
-                "'; use activities, backends, memory_budget_mb, min_free_mb, stop_wait_ms, or a "
-                "backend's name with an object of its settings");
+                "'; use activities, backends, detail, memory_budget_mb, min_free_mb, "
+                "stop_wait_ms, or a backend's name with an object of its settings");
 }
 
 Config parse_config(std::string_view text, const std::string& origin) {
@@ -199,6 +209,8 @@ Config parse_config(std::string_view text, const std::string& origin) {
     const std::string place = concat(origin, ": ", key);
     if (key == "activities") {
       config.kinds = kinds_of(item.value(), place);
+    } else if (key == "detail") {
+      config.detail = detail_of(item.value(), place);
     } else if (key == "memory_budget_mb") {
       config.memory_budget = number_of(item.value(), place, 1, max_budget_mb) << 20U;
     } else if (key == "min_free_mb") {
@@ -215,6 +227,16 @@ Config parse_config(std::string_view text, const std::string& origin) {
     }
   }
   return config;
+}
+
+void set_detail(Config& config, const std::string& level, const std::string& origin) {
+  const Json value = valid_utf8(level);
+  config.detail = detail_of(value, origin);
+  Json root = Json::parse(config.json.empty() ? "{}" : config.json);
+  std::erase_if(root.get_ref<Json::object_t&>(),
+                [](const auto& item) { return trimmed_lower(item.first) == "detail"; });
+  root["detail"] = value;
+  config.json = root.dump();
 }
 
 Config load_config(const std::string& path_or_json, const std::string& origin) {

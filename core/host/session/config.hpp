@@ -1,7 +1,7 @@
 // The configuration: a JSON file or inline JSON, as people really write it.
 #pragma once
 
-#include <tracebay/types.h>
+#include <tracebay/plugin.h>
 
 #include <chrono>
 #include <cstdint>
@@ -33,6 +33,7 @@ struct Config {
   std::string origin;  // Names it in errors.
   std::string json;    // All of it in compact form, to hand to child processes.
   std::uint64_t kinds = all_kinds & ~TRACEBAY_KIND_BIT(TRACEBAY_KIND_OVERHEAD);
+  std::int32_t detail = TRACEBAY_DETAIL_NORMAL;
   std::size_t memory_budget = std::size_t{16} << 20U;
   std::optional<std::uint64_t> min_free;  // In bytes. By default it follows from the disk.
   std::chrono::milliseconds stop_wait{2000};
@@ -44,6 +45,9 @@ struct Config {
 Config parse_config(std::string_view text, const std::string& origin);
 // Blank gives the defaults.
 Config load_config(const std::string& path_or_json, const std::string& origin);
+
+// Sets the key `detail`, in its JSON too. Throws an invalid argument that names the origin.
+void set_detail(Config& config, const std::string& level, const std::string& origin);
 
 // The start of the message for a top-level key that is neither the host's nor a backend's.
 std::string unknown_key_message(const std::string& origin, const std::string& key);

@@ -46,7 +46,8 @@ void await_calls() {
 
 void add(const tracebay_correlation_extension& extension, void* instance) {
   const std::scoped_lock lock(change_mutex);
-  if ((extension.push != nullptr || extension.pop != nullptr) && count < hooks.size()) {
+  if ((extension.push != nullptr || extension.pop != nullptr || extension.name_stream != nullptr) &&
+      count < hooks.size()) {
     Hook& hook = hooks[count];
     hook.extension = extension;
     hook.instance = instance;
@@ -95,6 +96,15 @@ void pop(capture::Producer& producer, std::uint32_t scope, std::uint32_t told) {
   call_each(producer, told, [&](const Hook& hook) {
     if (hook.extension.pop != nullptr) {
       hook.extension.pop(hook.instance, scope);
+    }
+  });
+}
+
+void name_stream(capture::Producer& producer, const char* api, std::uint64_t handle,
+                 const char* name) {
+  call_each(producer, count, [&](const Hook& hook) {
+    if (hook.extension.name_stream != nullptr) {
+      hook.extension.name_stream(hook.instance, api, handle, name);
     }
   });
 }

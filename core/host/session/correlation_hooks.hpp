@@ -26,5 +26,7 @@ void forget_after_fork();
 // Within a WriteTurn. push gives how many hooks it told, which is how many pop must tell.
 std::uint32_t push(capture::Producer& producer, std::uint32_t scope, std::uint64_t id);
 void pop(capture::Producer& producer, std::uint32_t scope, std::uint32_t told);
+void name_stream(capture::Producer& producer, const char* api, std::uint64_t handle,
+                 const char* name);
 
 }  // namespace tracebay::session::hooks

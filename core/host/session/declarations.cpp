@@ -44,8 +44,9 @@ tracebay_id id_of(const Definition* definition) {
 capture::RecordLayout layout_of(const tracebay_schema& schema) {
   require(schema.field_count <= TRACEBAY_MAX_FIELDS, "a schema has more than 32 fields");
   require(schema.fields != nullptr || schema.field_count == 0, "a schema's fields are null");
-  capture::RecordLayout layout{.on_device = schema.place == TRACEBAY_ON_DEVICE &&
-                                            schema.shape != TRACEBAY_SHAPE_ROW};
+  capture::RecordLayout layout{
+      .on_device = schema.place == TRACEBAY_ON_DEVICE && schema.shape != TRACEBAY_SHAPE_ROW,
+      .is_launch = schema.place == TRACEBAY_ON_THREAD && schema.flow == TRACEBAY_FLOW_START};
   std::set<std::string_view> keys;
   if (schema.shape != TRACEBAY_SHAPE_ROW) {
     keys = {"correlation", "External id"};

@@ -1,6 +1,7 @@
 #include "core/host/session/host_table.hpp"
 
 #include "core/host/session/backend.hpp"
+#include "core/host/session/context_table.hpp"
 #include "core/host/session/declarations.hpp"
 #include "core/host/writer/record_entry.hpp"
 #include "core/support/error.hpp"
@@ -51,7 +52,10 @@ tracebay_status write_for(tracebay_sink sink, Write&& write) {
   return turn && turn.capture().has_key(source_of(sink), sink) ? write(turn) : TRACEBAY_WRONG_STATE;
 }
 
-const void* get_extension(const char* /*name*/) { return nullptr; }
+const void* get_extension(const char* name) {
+  return name != nullptr && std::string_view(name) == TRACEBAY_EXTENSION_CONTEXT ? &context_table
+                                                                                 : nullptr;
+}
 
 void write_log(tracebay_sink sink, std::uint32_t level, const char* text) {
   guarded_call([&] {

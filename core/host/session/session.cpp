@@ -5,6 +5,7 @@
 #include "core/host/session/annotations.hpp"
 #include "core/host/session/armed_plugins.hpp"
 #include "core/host/session/correlation_hooks.hpp"
+#include "core/host/session/detached_ranges.hpp"
 #include "core/support/error.hpp"
 #include "core/support/process.hpp"
 
@@ -126,6 +127,7 @@ void Session::stop(Patience patience) {
   for (const auto& backend : backends_) {
     backend->await(since, patience);
   }
+  detached::finish_all();
   announce(false);
   capture_->finish();
   for (const capture::Loss& loss : capture_->ledger().losses()) {
@@ -196,6 +198,7 @@ std::shared_ptr<Session> Session::after_fork_in_child(const Session* inherited) 
   announce(false);
   capture::Producer::forget_all_after_fork();
   hooks::forget_after_fork();
+  detached::forget_after_fork();
   armed::clear();
   forget_threads_after_fork();
   standby::forget_after_fork();

@@ -12,6 +12,9 @@ namespace tracebay::session {
 Setup make_setup(const Request& request, const std::string& library_folder) {
   Config config = request.config.text ? load_config(*request.config.text, request.config.origin)
                                       : load_config(environment(config_variable), config_variable);
+  if (request.detail.text) {
+    set_detail(config, *request.detail.text, request.detail.origin);
+  }
 
   loader::Catalogue catalogue = loader::discover(library_folder);
   const std::array<loader::BackendList, 3> lists{{

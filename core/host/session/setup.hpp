@@ -22,6 +22,7 @@ struct Request {
   };
   Value backends;
   Value config;
+  Value detail;
 };
 
 struct Setup {

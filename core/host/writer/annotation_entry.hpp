@@ -1,4 +1,4 @@
-// Encodes the host's own records.
+// Encodes the records that the host times itself.
 #pragma once
 
 #include <tracebay/types.h>
@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/host/writer/array_entry.hpp"
 #include "core/host/writer/chunk.hpp"
 
 namespace tracebay::capture {
@@ -15,11 +16,13 @@ namespace tracebay::capture {
 struct MeasuredArg {
   const tracebay_arg* arg;
   std::size_t key_length;
-  std::size_t text_length;
+  std::size_t text_length;  // Or the size of its array.
 
   static MeasuredArg of(const tracebay_arg& arg) {
     return {&arg, std::strlen(arg.key),
-            arg.type == TRACEBAY_TYPE_STRING ? std::strlen(arg.value.text) : 0};
+            arg.type == TRACEBAY_TYPE_STRING  ? std::strlen(arg.value.text)
+            : arg.type == TRACEBAY_TYPE_ARRAY ? array_size(arg.value.array)
+                                              : 0};
   }
 
   [[nodiscard]] std::size_t encoded_size() const {
@@ -32,6 +35,7 @@ struct Annotation {
   std::uint8_t shape;
   std::string_view name;
   std::span<const MeasuredArg> args = {};
+  std::uint16_t source = 0;
 };
 
 constexpr std::size_t annotation_size(std::string_view name) {
@@ -40,13 +44,15 @@ constexpr std::size_t annotation_size(std::string_view name) {
 
 [[gnu::always_inline]] inline std::byte* put_arg(std::byte* at, const MeasuredArg& measured) {
   const tracebay_arg& arg = *measured.arg;
-  const bool is_text = arg.type == TRACEBAY_TYPE_STRING;
+  const bool is_number = arg.type < TRACEBAY_TYPE_STRING;
   auto* head = new (at) AnnotationArg;
-  head->value = is_text ? measured.text_length : arg.value.u;
+  head->value = is_number ? arg.value.u : measured.text_length;
   head->key_length = static_cast<std::uint32_t>(measured.key_length);
   head->type = arg.type;
   at = put_padded(at + sizeof *head, {arg.key, measured.key_length});
-  return is_text ? put_padded(at, {arg.value.text, measured.text_length}) : at;
+  return is_number                          ? at
+         : arg.type == TRACEBAY_TYPE_STRING ? put_padded(at, {arg.value.text, measured.text_length})
+                                            : put_array(at, *arg.value.array);
 }
 
 // `size` is that of the name and of each argument together. Times are set apart.
@@ -54,7 +60,7 @@ constexpr std::size_t annotation_size(std::string_view name) {
                                                         std::size_t size, std::uint64_t id) {
   // In place: a copy from the stack would wait for each of these narrow stores.
   auto* entry = new (at) AnnotationEntry;
-  entry->header = {static_cast<std::uint32_t>(size), EntryType::annotation, 0};
+  entry->header = {static_cast<std::uint32_t>(size), EntryType::annotation, annotation.source};
   entry->id = id;
   entry->name_length = static_cast<std::uint32_t>(annotation.name.size());
   entry->arg_count = static_cast<std::uint16_t>(annotation.args.size());
@@ -89,16 +95,35 @@ inline constexpr const char* unfinished_key = "unfinished";
 inline constexpr std::size_t unfinished_mark_size =
     sizeof(AnnotationArg) + padded(std::string_view(unfinished_key).size());
 
-// Adds an argument to a range that the program did not end. Gives the entry's new end.
-inline std::byte* mark_unfinished(std::byte* entry) {
+inline std::uint16_t source_of_entry(const std::byte* entry) {
+  return reinterpret_cast<const EntryHeader*>(entry)->source;
+}
+
+inline std::string_view name_of_entry(const std::byte* entry) {
+  const auto* head = reinterpret_cast<const AnnotationEntry*>(entry);
+  return {reinterpret_cast<const char*>(head + 1), head->name_length};
+}
+
+// Gives the entry's new end.
+inline std::byte* append_args(std::byte* entry, std::span<const MeasuredArg> args) {
   AnnotationEntry head{};
   std::memcpy(&head, entry, sizeof head);
-  const tracebay_arg mark{unfinished_key, TRACEBAY_TYPE_BOOL, 0, {.u = 1}};
-  std::byte* end = put_arg(entry + head.header.size, MeasuredArg::of(mark));
-  head.header.size += unfinished_mark_size;
-  ++head.arg_count;
+  std::byte* end = entry + head.header.size;
+  for (const MeasuredArg& arg : args) {
+    end = put_arg(end, arg);
+    ++head.arg_count;
+  }
+  head.header.size = static_cast<std::uint32_t>(end - entry);
   put(entry, head);
   return end;
+}
+
+// For a range that the program did not end.
+inline constexpr tracebay_arg unfinished_arg{unfinished_key, TRACEBAY_TYPE_BOOL, 0, {.u = 1}};
+
+inline std::byte* mark_unfinished(std::byte* entry) {
+  const MeasuredArg mark = MeasuredArg::of(unfinished_arg);
+  return append_args(entry, {&mark, 1});
 }
 
 }  // namespace tracebay::capture

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -56,6 +57,15 @@ void Capture::activate() {
   active = this;
 }
 
+void Capture::on_first_record(std::function<void()> listener) {
+  const std::scoped_lock lock(start_mutex_);
+  if (opened_) {
+    listener();
+  } else {
+    first_record_listeners_.push_back(std::move(listener));
+  }
+}
+
 bool Capture::start_writer() {
   if (writing_) {
     return true;
@@ -65,6 +75,9 @@ bool Capture::start_writer() {
     if (!opened_.exchange(true)) {
       options_.on_open(path());
       standby_.emplace();
+      for (const auto& listener : first_record_listeners_) {
+        listener();
+      }
     }
     // Described only now, since programs set their rank after they have started.
     Writer::Options plan{options_.folder,
@@ -177,14 +190,18 @@ void Capture::drop(std::uint16_t source, std::string_view reason, std::uint64_t 
 void Capture::retire(Producer& producer, std::uint64_t end) {
   OpenSpans& spans = producer.spans;
   producer.named = true;  // This may be another thread, whose name is not the producer's.
+  std::vector<ForeignEnds::End> ended = producer.foreign_ends.take();
+  std::ranges::sort(ended, {}, &ForeignEnds::End::id);
   for (auto span = spans.all().rbegin(); span != spans.all().rend(); ++span) {
-    const bool is_range = span->scope == TRACEBAY_SCOPE_RANGE;
-    const bool cut_short = is_range && span->id != spans.step;
-    write(producer, host_source, span->size + unfinished_mark_size, is_range ? 1 : 0,
-          [&](Chunk& chunk) {
+    const auto elsewhere = std::ranges::lower_bound(ended, span->id, {}, &ForeignEnds::End::id);
+    const bool has_ended =
+        span->is_record() && elsewhere != ended.end() && elsewhere->id == span->id;
+    const bool cut_short = span->is_record() && span->id != spans.step && !has_ended;
+    write(producer, source_of_entry(spans.entry(*span)), span->size + unfinished_mark_size,
+          span->is_record() ? 1 : 0, [&](Chunk& chunk) {
             std::byte* entry = chunk.cursor();
             std::memcpy(entry, spans.entry(*span), span->size);
-            set_end(entry, end);
+            set_end(entry, has_ended ? elsewhere->ticks : end);
             chunk.commit(cut_short ? mark_unfinished(entry) : entry + span->size);
           });
   }

@@ -42,6 +42,13 @@ public:
     std::function<void(const std::string&)> on_open;
   };
 
+  // A plugin that reads the calling thread's stack.
+  struct StackSource {
+    std::uint16_t source;
+    void* instance;
+    decltype(tracebay_companion_extension::read_stack) read;
+  };
+
   // What threads write to, through a WriteTurn.
   static inline std::atomic<Capture*> active{nullptr};
 
@@ -69,6 +76,20 @@ public:
   void set_key(std::uint16_t source, std::uint64_t key) { gates_[source].key = key; }
   [[nodiscard]] bool has_key(std::uint16_t source, std::uint64_t key) const {
     return source < gates_.size() && key != 0 && gates_[source].key == key;
+  }
+
+  // Calls it at the first record, or now if that has come.
+  void on_first_record(std::function<void()> listener);
+
+  // The first one holds.
+  void offer_stacks(const StackSource& source) {
+    if (stacks() == nullptr) {
+      stack_source_ = source;
+      has_stacks_ = true;
+    }
+  }
+  [[nodiscard]] const StackSource* stacks() const {
+    return has_stacks_.load(std::memory_order_acquire) ? &stack_source_ : nullptr;
   }
 
   // Changes for as long as a source fills chunks, or is kept waiting for one.
@@ -124,6 +145,8 @@ private:
   const Options options_;
   const std::string stem_;
   ClockSample started_{};
+  StackSource stack_source_{};
+  std::atomic<bool> has_stacks_ = false;
 
   alignas(64) Ledger ledger_;
   PoolMemory memory_;
@@ -133,6 +156,7 @@ private:
   std::mutex reclaim_mutex_;
   std::mutex start_mutex_;
   std::optional<standby::Need> standby_;
+  std::vector<std::function<void()>> first_record_listeners_;
   std::atomic<bool> opened_ = false;
   std::atomic<bool> writing_ = false;
   bool finished_ = false;

@@ -24,6 +24,7 @@ struct RecordLayout {
   };
   std::uint32_t value_count = 0;
   bool on_device = false;
+  bool is_launch = false;
   std::vector<Text> texts;  // The values that hold a string's id.
 };
 

@@ -14,6 +14,7 @@ endforeach
 writer_dep = declare_dependency(
   link_with: static_library(
     'writer',
+    'array_entry.cpp',
     'capture.cpp',
     'chunk_pool.cpp',
     'definitions.cpp',

@@ -1,6 +1,8 @@
-// A thread's ranges and operator scopes that have begun and not ended. Each is held as its
-// finished entry, so that ending it is one copy.
+// A thread's ranges, operators and operator scopes that have begun and not ended. Each is held as
+// its finished entry, so that ending it is one copy.
 #pragma once
+
+#include <tracebay/plugin.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -13,6 +15,9 @@
 
 namespace tracebay::capture {
 
+// Beside TRACEBAY_SCOPE_OPERATOR, which is only an id: an operator that is a record itself.
+inline constexpr std::uint32_t operator_slice_scope = TRACEBAY_SCOPE_RANGE + 1;
+
 class OpenSpans {
 public:
   struct Span {
@@ -21,6 +26,8 @@ public:
     std::uint32_t size;
     std::uint32_t scope;       // TRACEBAY_SCOPE_*
     std::uint32_t hook_count;  // How many backends were told of it.
+
+    [[nodiscard]] bool is_record() const { return scope != TRACEBAY_SCOPE_OPERATOR; }
   };
 
   // A program that never ends its ranges must not run out of memory.
@@ -45,6 +52,14 @@ public:
       }
     }
     return nullptr;
+  }
+
+  // Ranges and operators draw their ids from one series.
+  Span* find_record(std::uint64_t id) {
+    const auto found = std::find_if(spans_.rbegin(), spans_.rend(), [&](const Span& span) {
+      return span.id == id && span.is_record();
+    });
+    return found != spans_.rend() ? &*found : nullptr;
   }
 
   void remove(Span& span) {

@@ -33,8 +33,9 @@ Producer* Producer::adopt_this_thread() noexcept {
       return nullptr;
     }
     producer->next = first_producer;
-    while (!first_producer.compare_exchange_weak(producer->next, producer)) {
-    }
+    do {
+      producer->number = producer->next != nullptr ? producer->next->number + 1 : 1;
+    } while (!first_producer.compare_exchange_weak(producer->next, producer));
   }
   pthread_once(&exit_key_once, [] { has_exit_key = pthread_key_create(&exit_key, release) == 0; });
   if (has_exit_key) {

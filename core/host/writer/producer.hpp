@@ -11,6 +11,7 @@
 #include <functional>
 
 #include "core/host/writer/chunk.hpp"
+#include "core/host/writer/foreign_ends.hpp"
 #include "core/host/writer/open_spans.hpp"
 #include "core/host/writer/reclaim_fence.hpp"
 
@@ -49,6 +50,8 @@ struct alignas(64) Producer {
   std::uint64_t range_id_limit = 0;
   OpenSpans spans;
 
+  ForeignEnds foreign_ends;
+  std::uint32_t number = 0;  // From 1, and never changed.
   std::atomic<bool> adopted{true};
   Producer* next = nullptr;
 

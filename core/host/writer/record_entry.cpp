@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "core/support/process.hpp"
+
 namespace tracebay::capture {
 namespace {
 
@@ -94,6 +96,10 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
     const RecordLayout& layout = references.layout();
     const auto size = static_cast<std::uint32_t>(sizeof(RecordEntry) +
                                                  (layout.value_count * sizeof(tracebay_value)));
+    if (layout.is_launch && capture.stacks() != nullptr &&
+        (record.track == 0 || record.track == producer.thread)) {
+      write_stack(turn, size + references.room_needed(nullptr, size));
+    }
     const std::size_t definitions_size = references.room_needed(producer.chunk, size);
     const bool written =
         capture.write(producer, source, size + definitions_size, 1, [&](Chunk& chunk) {
@@ -119,6 +125,37 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
     status = written ? status : TRACEBAY_FAILED;
   }
   return status;
+}
+
+void write_stack(const WriteTurn& turn, std::size_t room) noexcept {
+  Capture& capture = turn.capture();
+  const Capture::StackSource& stacks = *capture.stacks();
+  std::array<tracebay_id, max_stack_depth> ids;
+  const std::size_t count = std::min(ids.size(), guarded_call<std::size_t>(0, [&] {
+                                       return stacks.read(stacks.instance, ids.data(), ids.size());
+                                     }));
+  std::array<const Definition*, max_stack_depth> frames;
+  const std::size_t size = sizeof(StackEntry) + padded(count * sizeof(tracebay_id));
+  room += size;
+  for (std::size_t index = 0; index < count; ++index) {
+    frames[index] = capture.definitions().find(ids[index], EntryType::string, stacks.source);
+    if (frames[index] == nullptr) {
+      return capture.drop(stacks.source, "a stack had an unknown string", 1);
+    }
+    room += frames[index]->entry.size();
+  }
+  if (count == 0) {
+    return;
+  }
+  capture.write(turn.producer(), stacks.source, room, 0, [&](Chunk& chunk) {
+    for (const Definition* frame : std::span(frames).first(count)) {
+      define(chunk, *frame);
+    }
+    const StackEntry stack{{static_cast<std::uint32_t>(size), EntryType::stack, stacks.source},
+                           static_cast<std::uint32_t>(count)};
+    chunk.commit(put_padded(put(chunk.cursor(), stack),
+                            {reinterpret_cast<const char*>(ids.data()), count * sizeof ids[0]}));
+  });
 }
 
 tracebay_status write_link(const WriteTurn& turn, std::uint16_t source, std::uint64_t correlation,

@@ -13,6 +13,10 @@ namespace tracebay::capture {
 tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
                               std::span<const tracebay_record> records) noexcept;
 
+// Writes the calling thread's stack, if a plugin gives one, and leaves `room` bytes in its chunk
+// for the record that it belongs to.
+void write_stack(const WriteTurn& turn, std::size_t room) noexcept;
+
 tracebay_status write_link(const WriteTurn& turn, std::uint16_t source, std::uint64_t correlation,
                            std::uint32_t scope, std::uint64_t framework_id) noexcept;
 

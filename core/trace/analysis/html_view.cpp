@@ -74,6 +74,7 @@ void write_omissions(const Summary& summary, const JsonLimits& limits, JsonOutpu
   out.member("device_copies", beyond(summary.device_copies.size(), limits.machines));
   out.member("steps", beyond(summary.steps.size(), limits.steps));
   out.member("ranges", beyond(summary.ranges.size(), limits.rows));
+  out.member("lines", beyond(summary.lines.size(), limits.rows));
   out.member("operators", beyond(summary.operators.size(), limits.rows));
   out.member("tables", beyond(summary.tables.size(), limits.tables));
   out.member("warnings", beyond(summary.loss.size(), limits.rows) +

@@ -212,6 +212,11 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
   };
   out.key("ranges").objects(first_of(summary.ranges, limits.rows), write_owner);
   out.key("operators").objects(first_of(summary.operators, limits.rows), write_owner);
+  out.key("lines").objects(first_of(summary.lines, limits.rows), [&](const LineFigures& line) {
+    out.member("name", line.name);
+    out.member("device_count", line.device_count);
+    out.member("device_ns", line.device_time);
+  });
   out.key("tables").objects(first_of(summary.tables, limits.tables),
                             [&](const ResultTable& table) { write_table(table, limits, out); });
   out.key("loss").objects(first_of(summary.loss, limits.rows), [&](const Loss& loss) {

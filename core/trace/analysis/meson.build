@@ -22,6 +22,7 @@ analysis_dep = declare_dependency(
     'html_view.cpp',
     'json_view.cpp',
     'launch_delay.cpp',
+    'lines.cpp',
     'owners.cpp',
     'process_index.cpp',
     'summarise.cpp',

@@ -27,7 +27,7 @@ public:
     if (owner.name != unlisted) {
       ++open_by_name_[owner.name];
       ++figures_[owner.name].count;
-      add_to(figures_[owner.name].self_device_time, own.time);
+      add_to(figures_[owner.name].self_device_time, own.self_time);
     }
     open_.emplace_hint(open_.end(), owner.number, Open{owner, own, counts});
     ends_.emplace(owner.end, ~owner.number);
@@ -84,7 +84,26 @@ void OwnerTally::add_work(const timeline::Event& work, std::uint64_t owner) {
   if (owner != latest_.owner) {
     work_.push(std::exchange(latest_, {owner}));
   }
-  latest_.add({owner, 1, work.duration()});
+  const timeline::Arg* path = work.find(graph_key_);
+  const bool is_replayed = path != nullptr && path->type == timeline::Type::text;
+  latest_.add({owner, 1, work.duration(), is_replayed ? 0 : work.duration()});
+  if (is_replayed) {
+    add_replayed(path->text(), work.duration());
+  }
+}
+
+void OwnerTally::add_replayed(std::string_view path, std::int64_t time) {
+  const std::uint64_t mark = ++replay_count_;
+  for (bool is_last = false; !is_last;) {
+    const std::size_t end = path.find(timeline::path_separator);
+    is_last = end == std::string_view::npos;
+    const std::uint32_t name = names_.number(timeline::Symbol(path.substr(0, end)));
+    replayed_.resize(std::max<std::size_t>(replayed_.size(), name + 1));
+    Launched& sum = replayed_[name];
+    const bool is_new = std::exchange(sum.owner, mark) != mark;  // A name may recur in a path.
+    sum.add({0, is_new ? 1 : 0, is_new ? time : 0, is_last ? time : 0});
+    path.remove_prefix(is_last ? 0 : end + timeline::path_separator.size());
+  }
 }
 
 std::vector<OwnerFigures> OwnerTally::finish(const std::string& plural,
@@ -96,6 +115,11 @@ std::vector<OwnerFigures> OwnerTally::finish(const std::string& plural,
   std::vector<OwnerFigures> figures;
   for (std::string& name : names_.release()) {
     figures.push_back({.name = std::move(name)});
+  }
+  for (std::size_t name = 0; name < replayed_.size(); ++name) {
+    figures[name].device_count = replayed_[name].count;
+    figures[name].device_time = replayed_[name].time;
+    figures[name].self_device_time = replayed_[name].self_time;
   }
   work_.push(latest_);
   work_.rewind();

@@ -7,6 +7,7 @@
 #include "core/trace/analysis/copies.hpp"
 #include "core/trace/analysis/device_time.hpp"
 #include "core/trace/analysis/launch_delay.hpp"
+#include "core/trace/analysis/lines.hpp"
 #include "core/trace/analysis/owners.hpp"
 #include "core/trace/analysis/views.hpp"
 #include "core/trace/timeline/selection.hpp"
@@ -90,8 +91,9 @@ Summary summarise(timeline::Timeline& input, std::int64_t origin) {
   DeviceTimeTally device_time(processes);
   CopyTally copies(processes);
   LaunchDelayTally launch_delay;
-  OwnerTally ranges;
-  OwnerTally operators;
+  OwnerTally ranges(timeline::graph_ranges_key);
+  OwnerTally operators(timeline::graph_operators_key);
+  LineTally lines;
 
   timeline::for_each_event(input, [&](const Event& event) {
     ++summary.records;
@@ -99,6 +101,9 @@ Summary summarise(timeline::Timeline& input, std::int64_t origin) {
       return;
     }
     activities.add(event);
+    if (info.has_stacks) {
+      lines.add(event);
+    }
     if (const Work work = work_of(event); work != no_work) {
       device_time.add_work(event, work);
       ranges.add_work(event, event.range);
@@ -127,6 +132,9 @@ Summary summarise(timeline::Timeline& input, std::int64_t origin) {
   summary.ranges = by_time(ranges.finish("ranges", summary.notices), &OwnerFigures::device_time);
   summary.operators =
       by_time(operators.finish("operators", summary.notices), &OwnerFigures::self_device_time);
+  if (info.has_stacks) {
+    lines.finish(summary);
+  }
   processes.list_processes(summary);
   return summary;
 }

@@ -162,6 +162,12 @@ struct OwnerFigures {
   std::int64_t self_device_time = 0;
 };
 
+struct LineFigures {
+  std::string name;  // "file(line): function"
+  std::int64_t device_count = 0;
+  std::int64_t device_time = 0;
+};
+
 struct Loss {
   std::string backend;
   std::string reason;
@@ -192,6 +198,7 @@ struct Summary {
   std::vector<Step> steps;
   std::vector<OwnerFigures> ranges;     // The most device time first.
   std::vector<OwnerFigures> operators;  // The most of their own first.
+  std::vector<LineFigures> lines;
   std::vector<Loss> loss;
   std::vector<std::string> notices;
   std::vector<ResultTable> tables;

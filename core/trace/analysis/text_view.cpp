@@ -211,6 +211,14 @@ std::string owners_text(const std::string& title, const std::vector<OwnerFigures
                  });
 }
 
+std::string lines_text(const std::vector<LineFigures>& lines) {
+  return listing("Python lines", {{"Device"}, {"Count"}, {"Line", left}}, lines, top_rows,
+                 [](const LineFigures& line) {
+                   return Cells{time_text(line.device_time), count_text(line.device_count),
+                                line.name};
+                 });
+}
+
 struct CellText {
   std::string operator()(std::monostate /*none*/) const { return "-"; }
   std::string operator()(bool value) const { return value ? "true" : "false"; }
@@ -279,7 +287,7 @@ std::string as_text(const Summary& summary) {
   return text + devices_text(summary) + copies_text(summary) + matrices_text(summary) +
          launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
          owners_text("Ranges", summary.ranges) + owners_text("Operators", summary.operators) +
-         results_text(summary) + loss_text(summary);
+         lines_text(summary.lines) + results_text(summary) + loss_text(summary);
 }
 
 std::string as_closing_text(const Summary& summary) {

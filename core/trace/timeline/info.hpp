@@ -117,6 +117,7 @@ struct Info {
   std::uint64_t max_correlation = 0;
   std::uint64_t max_external_id = 0;  // Covers range_id too.
   std::uint64_t max_number = 0;       // Of the linker's.
+  bool has_stacks = false;
 };
 
 // What exported times count from: the start, rounded down as Kineto does, so that ranks agree.

@@ -198,6 +198,7 @@ private:
 
     part.number_offset = std::exchange(info_.max_number, info_.max_number + own.max_number);
 
+    info_.has_stacks |= own.has_stacks;
     info_.files.insert(info_.files.end(), own.files.begin(), own.files.end());
     for (const Source& source : own.sources) {
       info_.sources.emplace_back(source).process = part.processes[source.process];

@@ -73,7 +73,7 @@ def enable(*, backends: Backends = None, config: Config = None) -> None:
     with _lock:
         _build.require_supported_torch()
         driven = _devices.driven_by_pytorch()
-        selected = _without(_session.selection(backends), driven)
+        selected = _without(_session.selection(backends), [*driven, "pytorch"])
         options = _session.session_options(selected, config, None)
         prepared = _session.Session(options)
         _bridge = _bridge or _build.load_bridge()

@@ -192,6 +192,19 @@ function ownersSection(id, title, noun, sortedBy) {
     omitted(data.report.omitted[id], id));
 }
 
+function linesSection() {
+  const columns = [
+    nameColumn("Line"),
+    countColumn("Device records", "device_count"),
+    timeColumn("Device time", "device_ns"),
+  ];
+  const filter = filterBox();
+  const about = "The device work that each line launched, with that of its backward pass.";
+  return data.lines.length > 0 && section({ id: "lines", title: "Python lines", about, tools: filter },
+    sortableTable(columns, data.lines, { sortedBy: "Device time", filter }),
+    omitted(data.report.omitted.lines, "lines"));
+}
+
 function copyMatrix(copies) {
   const devices = [...new Set(copies.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
   const most = largest(copies, ({ bytes }) => bytes);
@@ -259,6 +272,7 @@ const sections = [
   copiesSection(),
   ownersSection("ranges", "Ranges", "range", "Device time"),
   ownersSection("operators", "Operators", "operator", "Self device time"),
+  linesSection(),
   activitySection("api", "API calls"),
   activitySection("other", "Other activity"),
   ].filter(Boolean);

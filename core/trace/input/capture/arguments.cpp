@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/trace/input/capture/arrays.hpp"
 #include "core/trace/timeline/categories.hpp"
 #include "core/trace/timeline/json_text.hpp"
 
@@ -99,8 +100,23 @@ void ArgumentDecoder::decode(const RecordWalk& walk, const Record& record,
                              Sorter<RunningTotal>* totals, Batch& batch, Event& event) {
   if (record.schema == nullptr) {
     decode_annotation(record, batch, event);
-    return;
+  } else {
+    decode_values(walk, record, totals, batch, event);
   }
+  if (!walk.stack().empty()) [[unlikely]] {
+    text_.clear();
+    for (const std::uint32_t id : walk.stack()) {
+      const std::string_view* frame = walk.string(id);
+      text_.append(frame != nullptr ? *frame : capture::unkept_text).push_back(frame_separator);
+    }
+    text_.pop_back();
+    batch.add_arg(event, Arg::string(stack_key_, batch.keep(text_)));
+  }
+}
+
+inline void ArgumentDecoder::decode_values(const RecordWalk& walk, const Record& record,
+                                           Sorter<RunningTotal>* totals, Batch& batch,
+                                           Event& event) {
   const Recipe& recipe = recipe_for(record);
   event.category = recipe.category;
   event.states_kind = record.shape == Shape::slice && record.schema->kind <= TRACEBAY_KIND_RANGE &&
@@ -152,7 +168,7 @@ void ArgumentDecoder::decode_annotation(const Record& record, Batch& batch, Even
   if (record.kind == Kind::overhead) {
     event.category = overhead_category_;
   } else if (record.shape == Shape::slice) {
-    event.category = range_category_;
+    event.category = record.is_operator() ? operator_category_ : range_category_;
   } else {
     event.category = record.shape == Shape::instant ? instant_category_ : counter_category_;
   }
@@ -171,6 +187,9 @@ void ArgumentDecoder::decode_annotation(const Record& record, Batch& batch, Even
     arg.value.u = stored.value;
     if (stored.type == TRACEBAY_TYPE_STRING) {
       arg = Arg::string(arg.key, batch.keep(as_utf8(parts.text(stored.value), batch)));
+    } else if (stored.type == TRACEBAY_TYPE_ARRAY) {
+      array_as_json(parts.text(stored.value), text_);
+      args[count++] = Arg::string(arg.key, batch.keep(text_), Type::json);
     }
     if (stored.type <= TRACEBAY_TYPE_STRING &&
         (arg.type != Type::real || std::isfinite(arg.value.d))) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "core/trace/input/capture/id_map.hpp"
@@ -61,6 +62,8 @@ private:
   Step step_for(const capture::Field& field, const Record& record);
   bool convert(const RecordWalk& walk, const Record& record, Arg& arg) const;
   Arg array(const RecordWalk& walk, const Record& record, const Step& step, Batch& batch) const;
+  void decode_values(const RecordWalk& walk, const Record& record, Sorter<RunningTotal>* totals,
+                     Batch& batch, Event& event);
   void decode_annotation(const Record& record, Batch& batch, Event& event);
 
   const capture::CaptureFile& file_;
@@ -69,7 +72,10 @@ private:
   const Info& info_;
   std::int64_t base_ = base_time(info_);
   capture::IdMap<Recipe> recipes_;
+  std::string text_;  // Kept for its memory.
   Symbol range_category_ = symbols_.intern(range_category);
+  Symbol operator_category_ = symbols_.intern(operator_category);
+  Symbol stack_key_ = symbols_.intern(stack_key);
   Symbol instant_category_ = symbols_.intern("cpu_instant_event");
   Symbol counter_category_ = symbols_.intern("counter");
   Symbol overhead_category_ = symbols_.intern("overhead");

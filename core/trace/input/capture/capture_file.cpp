@@ -142,6 +142,9 @@ bool CaptureFile::add_entry(const Entry& entry) {
     case EntryType::link:
       ++counts.links;
       return entry.as<LinkEntry>() != nullptr;
+    case EntryType::stack:
+      ++counts.stacks;
+      return entry.as<StackEntry>() != nullptr;
     case EntryType::note:
       return read_.catalog.read_note(entry);
   }

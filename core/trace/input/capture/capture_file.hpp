@@ -44,6 +44,7 @@ struct IndexedChunk {
 struct SourceCounts {
   std::uint64_t records = 0;
   std::uint64_t links = 0;
+  std::uint64_t stacks = 0;
   std::uint64_t max_correlation = 0;
   std::optional<std::int64_t> clock_error;
 };

@@ -62,6 +62,13 @@ Info describe_capture(const capture::CaptureFile& file,
          "missing",
          std::ranges::any_of(info.sources.begin() + 1, info.sources.end(), has_attached)});
   }
+  for (std::size_t index = 0; index < info.sources.size(); ++index) {
+    // A backend that holds nothing back may record while it is armed, and loses nothing above.
+    if (info.sources[index].state == TRACEBAY_ARMED && file.counts()[index].records != 0) {
+      info.sources[index].state = TRACEBAY_OK;
+    }
+    info.has_stacks |= file.counts()[index].stacks != 0;
+  }
   if (file.clocks().wall_clock_stepped()) {
     info.notices.push_back({0,
                             "the wall clock was stepped while recording; times go on evenly from "

@@ -82,6 +82,8 @@ private:
 class AnnotationParts {
 public:
   explicit AnnotationParts(const Entry& entry) : rest_(entry.after<AnnotationEntry>()) {}
+  // Of one of its arrays, whose size must be a multiple of 8.
+  explicit AnnotationParts(std::string_view array) : rest_(array) {}
 
   std::string_view text(std::uint64_t length) {
     if (length > rest_.size()) {
@@ -93,11 +95,13 @@ public:
     return part;
   }
 
-  AnnotationArg arg() {
-    AnnotationArg value{};
+  template <typename Struct>
+  Struct take() {
+    Struct value{};
     text(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
+  AnnotationArg arg() { return take<AnnotationArg>(); }
 
   [[nodiscard]] bool intact() const { return intact_; }
 

@@ -154,7 +154,8 @@ void Layout::place_threads(Info& info) {
   for (const auto& [thread, index] : thread_rows_) {
     Row& row = rows_[index];
     row.pid = catalog_.pid;
-    std::string name = "thread " + std::to_string(thread);
+    std::string name =
+        thread == detached_thread ? "ranges across threads" : "thread " + std::to_string(thread);
     const auto known = catalog_.thread_names.find(thread);
     if (known != catalog_.thread_names.end() && !known->second.value.empty()) {
       name += " (" + known->second.value + ")";

@@ -3,6 +3,7 @@ capture_input_dep = declare_dependency(
     'capture_input',
     'accounts.cpp',
     'arguments.cpp',
+    'arrays.cpp',
     'capture_file.cpp',
     'capture_timeline.cpp',
     'captures.cpp',

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/support/text.hpp"
+#include "core/trace/input/capture/arrays.hpp"
 
 namespace tracebay::timeline {
 namespace {
@@ -119,6 +120,7 @@ bool RecordWalk::next_chunk() {
       strings_.clear();
       repaired_.clear();
       unkept_ids_.clear();
+      stack_is_waiting_ = false;
       return true;
     }
   }
@@ -136,7 +138,15 @@ bool RecordWalk::read(const capture::Entry& entry) {
   record_.ordinal = (next_chunk_ << 32U) | cursor_.offset();
   record_.place = chunk_.thread;
   record_.source = entry.header().source;
+  if (stack_is_waiting_ &&
+      (entry.type() == EntryType::record || entry.type() == EntryType::annotation)) [[unlikely]] {
+    stack_is_waiting_ = false;
+    stacked_ordinal_ = record_.ordinal;
+  }
   switch (entry.type()) {
+    case EntryType::stack:
+      read_stack(entry);
+      return false;
     case EntryType::string:
       read_string(entry);
       return false;
@@ -179,6 +189,15 @@ void RecordWalk::read_string(const capture::Entry& entry) {
   if (valid == capture::unkept_text && std::ranges::count(unkept_ids_, id) == 0 &&
       unkept_ids_.size() < catalog_.sources.size()) {
     unkept_ids_.push_back(id);
+  }
+}
+
+void RecordWalk::read_stack(const capture::Entry& entry) {
+  if (const auto* stack = entry.as<capture::StackEntry>()) {
+    const std::size_t room = entry.after<capture::StackEntry>().size() / sizeof(std::uint32_t);
+    stack_ = {reinterpret_cast<const std::uint32_t*>(stack + 1),
+              std::min({std::size_t{stack->count}, room, capture::max_stack_depth})};
+    stack_is_waiting_ = true;
   }
 }
 
@@ -258,6 +277,13 @@ Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
   for (unsigned index = 0; index < entry.arg_count && parts.intact(); ++index) {
     const capture::AnnotationArg arg = parts.arg();
     take_text(arg.key_length);
+    if (arg.type == TRACEBAY_TYPE_ARRAY) {
+      const auto repairs = check_array(parts.text(arg.value));
+      if (!repairs) {
+        return Fault::malformed;
+      }
+      repairs_[record_.source] += *repairs;
+    }
     take_text(arg.type == TRACEBAY_TYPE_STRING ? arg.value : 0);
   }
   if (!parts.intact()) {
@@ -269,6 +295,9 @@ Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
   record_.kind = kind_of(entry.kind);
   record_.shape = static_cast<Shape>(entry.shape);
   record_.id = record_.kind == Kind::range && record_.shape == Shape::slice ? entry.id : 0;
+  if (record_.kind == Kind::range && record_.shape == Shape::slice && entry.id == 0) {
+    record_.place = detached_thread;
+  }
   // Two cores' counters can differ by a few ticks, which a very short range then shows.
   return read_times(capture::Clocks::host_ticks, entry.start, std::max(entry.start, entry.end));
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,9 @@ namespace tracebay::timeline {
 
 // A program may well put a counter into each name or key of its annotations.
 inline constexpr std::uint32_t annotation_symbols = Symbols::max_id / 8;
+
+// Where the ranges go that belong to no thread. It lies above all Linux ids.
+inline constexpr std::uint32_t detached_thread = 4'999'999;
 
 // Why a record is left out.
 enum class Fault : std::uint8_t {
@@ -60,6 +64,10 @@ struct Record {
   [[nodiscard]] const capture::LinkEntry* link() const {
     return entry.type() == capture::EntryType::link ? entry.as<capture::LinkEntry>() : nullptr;
   }
+  [[nodiscard]] bool is_operator() const {
+    return shape == Shape::slice &&
+           (schema != nullptr ? schema->category == operator_category : kind == Kind::other);
+  }
   [[nodiscard]] bool is_event() const {
     return fault == Fault::none && !is_table_row &&
            (schema != nullptr || entry.type() == capture::EntryType::annotation);
@@ -82,6 +90,10 @@ public:
   // A string of the current chunk, as valid UTF-8.
   [[nodiscard]] const std::string_view* string(std::uint64_t id) const;
   [[nodiscard]] bool name_starts_with(std::string_view text) const;
+  // The ids of the strings that are the current record's frames, the innermost first.
+  [[nodiscard]] std::span<const std::uint32_t> stack() const {
+    return stacked_ordinal_ == record_.ordinal ? stack_ : std::span<const std::uint32_t>();
+  }
   Symbol name(Symbols& symbols);
   // Whether the current record's name or one of its values stands in for a text that found no room.
   [[nodiscard]] bool has_unkept_text() const { return !unkept_ids_.empty() && uses_unkept_id(); }
@@ -114,6 +126,7 @@ private:
   bool next_chunk();
   bool read(const capture::Entry& entry);
   void read_string(const capture::Entry& entry);
+  void read_stack(const capture::Entry& entry);
   Fault read_record(const capture::RecordEntry& entry);
   Fault read_annotation(const capture::AnnotationEntry& entry);
   Fault read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end);
@@ -141,6 +154,9 @@ private:
   capture::IdMap<Kind> kinds_by_name_;
   std::vector<std::uint64_t> repairs_;     // By source.
   std::vector<std::uint32_t> unkept_ids_;  // Of the current chunk.
+  std::span<const std::uint32_t> stack_;
+  bool stack_is_waiting_ = false;
+  std::uint64_t stacked_ordinal_ = 0;
   Record record_;
 };
 

@@ -46,8 +46,7 @@ bool must_renumber(const capture::CaptureFile& file, bool will_be_merged) {
 
 Role role_of(const RecordWalk& walk, const Record& record) {
   if (record.shape == Shape::slice) {
-    const bool is_operator =
-        record.schema != nullptr && record.schema->category == operator_category;
+    const bool is_operator = record.is_operator();
     if ((is_operator || record.kind == Kind::range) && !walk.name_starts_with(step_prefix)) {
       return is_operator ? Role::op : Role::range;
     }

@@ -83,6 +83,12 @@ bool is_remade(const JsonMember& member, Shape shape) {
          (key == "s" && shape == Shape::instant && member.text == "t");
 }
 
+bool enters_figures(std::string_view key) {
+  using namespace timeline;
+  return key == "bytes" || names_device(key) || key == stack_key || key == sequence_key ||
+         key == forward_thread_key || key == graph_operators_key || key == graph_ranges_key;
+}
+
 std::optional<std::int64_t> time_within_limits(std::string_view text) {
   const auto time = microseconds_as_ns(text);
   return time && *time >= earliest_time && *time <= latest_time ? time : std::nullopt;
@@ -287,7 +293,8 @@ void EventDecoder::pack_args(const JsonValue& json, PackedEvent& packed) {
       ++out_.not_exported["values of counters not kept, as they are no numbers"];
     }
     if ((event.shape == Shape::counter || !take_core_arg(arg, packed)) &&
-        (!figures_only_ || arg.key == "bytes" || timeline::names_device(arg.key))) {
+        (!figures_only_ || enters_figures(arg.key))) {
+      out_.has_stacks |= arg.key == timeline::stack_key;
       pack_value(arg.key, arg, false, packed);
     }
   }

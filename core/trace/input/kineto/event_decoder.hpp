@@ -25,6 +25,7 @@ struct ParsedEvents {
   std::set<std::int64_t> peers;  // The devices that copies name.
   timeline::CountByReason left_out;
   std::uint64_t with_phase = 0;
+  bool has_stacks = false;
   timeline::CountByReason not_exported;  // Parts of events, and what is no event.
   std::set<std::string> categories;      // The first few.
   std::int64_t start = std::numeric_limits<std::int64_t>::max();

@@ -143,6 +143,7 @@ void add_extent(const ParsedEvents& parsed, std::int64_t base_time, timeline::In
     info.start = base_time + parsed.start;
     info.end = base_time + parsed.end;
   }
+  info.has_stacks = parsed.has_stacks;
   info.max_correlation = parsed.max_correlation;
   info.max_external_id = parsed.max_external_id;
 }

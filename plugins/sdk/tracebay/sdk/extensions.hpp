@@ -6,6 +6,11 @@
 //   // Correlation.
 //   void push_correlation(std::uint32_t scope, std::uint64_t id);
 //   void pop_correlation(std::uint32_t scope);
+//   void name_stream(std::string_view api, std::uint64_t handle, const char* name);  // Optional.
+//   // Companion. The last two are optional.
+//   void on_first_record();
+//   bool wants_stacks();
+//   std::size_t read_stack(std::span<tracebay_id> frames);
 //   // Stop. The second neither allocates nor locks.
 //   void settle(const tracebay_settle_request& request);
 //   static bool ran_unseen();
@@ -15,7 +20,9 @@
 
 #include <tracebay/plugin.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <tracebay/sdk/guard.hpp>
 
@@ -46,7 +53,35 @@ inline constexpr tracebay_correlation_extension correlation_extension{
     .pop =
         [](void* instance, std::uint32_t scope) {
           guard(nullptr, [&] { static_cast<Backend*>(instance)->pop_correlation(scope); });
+        },
+    .name_stream =
+        []([[maybe_unused]] void* instance, [[maybe_unused]] const char* api,
+           [[maybe_unused]] std::uint64_t handle, [[maybe_unused]] const char* name) {
+          if constexpr (requires { &Backend::name_stream; }) {
+            guard(nullptr,
+                  [&] { static_cast<Backend*>(instance)->name_stream(api, handle, name); });
+          }
         }};
+
+template <typename Backend>
+inline constexpr tracebay_companion_extension companion_extension = [] {
+  tracebay_companion_extension extension{
+      .size = sizeof(tracebay_companion_extension), .on_first_record = [](void* instance) {
+        guard(nullptr, [&] { static_cast<Backend*>(instance)->on_first_record(); });
+      }};
+  if constexpr (requires { &Backend::read_stack; }) {
+    extension.read_stack = [](void* instance, tracebay_id* frames, std::size_t capacity) {
+      std::size_t count = 0;
+      guard(nullptr,
+            [&] { count = static_cast<Backend*>(instance)->read_stack({frames, capacity}); });
+      return count;
+    };
+    extension.wants_stacks = [](void* instance) -> std::uint32_t {
+      return static_cast<Backend*>(instance)->wants_stacks() ? 1 : 0;
+    };
+  }
+  return extension;
+}();
 
 template <typename Backend>
 inline constexpr tracebay_stop_extension stop_extension{
@@ -75,6 +110,9 @@ const void* find_extension(const char* name) {
   }
   if constexpr (requires { &Backend::push_correlation; }) {
     offer(TRACEBAY_EXTENSION_CORRELATION, &correlation_extension<Backend>);
+  }
+  if constexpr (requires { &Backend::on_first_record; }) {
+    offer(TRACEBAY_EXTENSION_COMPANION, &companion_extension<Backend>);
   }
   if constexpr (requires { &Backend::ran_unseen; }) {
     offer(TRACEBAY_EXTENSION_STOP, &stop_extension<Backend>);

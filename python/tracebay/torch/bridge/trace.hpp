@@ -42,6 +42,11 @@ inline std::optional<ActivityType> kineto_type(const tracebay_activity& activity
   if (!timed || activity.kind == TRACEBAY_KIND_RANGE) {
     return std::nullopt;
   }
+  // PyTorch has its own of these.
+  if (const std::string_view category = activity.category;
+      category == "cpu_op" || category == "python_gc") {
+    return std::nullopt;
+  }
   if (activity.device < 0) {
     return activity.kind == TRACEBAY_KIND_DRIVER ? ActivityType::PRIVATEUSE1_DRIVER
                                                  : ActivityType::PRIVATEUSE1_RUNTIME;

@@ -154,7 +154,7 @@ struct RunImpl {
       throw Error("bad command state, can't launch");
     }
     state = ERT_CMD_STATE_RUNNING;
-    timeouts_left = arguments[timeouts];
+    timeouts_left = arguments[timeouts].load();
     if (trace) {
       tick += trace->start(tick, arguments[layer_scale]);
       result_name = "dtrace_dump" + kernel->context->slot + "_run_" + uid + "_" + time_for_name();
