@@ -1,3 +1,16 @@
+# It needs no Python to build, and lies with the library that it calls.
+shared_module(
+  'python_ranges',
+  'native/ranges.cpp',
+  dependencies: sdk_dep,
+  link_args: plugin_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map'],
+  name_prefix: '',
+  gnu_symbol_visibility: 'inlineshidden',
+  install: true,
+  install_dir: lib_dir / 'tracebay',
+  install_tag: 'runtime',
+)
+
 if not get_option('python')
   subdir_done()
 endif

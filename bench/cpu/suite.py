@@ -6,6 +6,7 @@ Within a round the contenders take turns, so that a change in the machine's load
 import argparse
 import json
 import shutil
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from pathlib import Path
 from harness import (
     BUILT,
     COMMAND,
+    PREFIX,
+    SOURCE,
     Results,
     expect,
     figure,
@@ -120,6 +123,17 @@ def measure_ranges(results: Results, sizes: Sizes, lttng: Lttng) -> None:
         results.add("lttng off", lttng.off(1, 100 * count))
 
 
+def measure_python_ranges(results: Results, sizes: Sizes, folder: Path) -> None:
+    progress("Ranges in Python")
+    shutil.copytree(SOURCE / "python/tracebay", folder / "tracebay")
+    (folder / "tracebay/lib").symlink_to(PREFIX / "lib")
+    command = [sys.executable, Path(__file__).with_name("python_ranges.py"), sizes.ranges // 4]
+    for _ in range(sizes.rounds):
+        report = report_of(command, {"PYTHONPATH": folder})
+        expect("ranges from Python", report["found"], sizes.ranges // 4)
+        results.add("python", report)
+
+
 def measure_launches(results: Results, sizes: Sizes, folder: Path) -> None:
     progress("Start-up")
     program = shutil.which("true")
@@ -180,6 +194,12 @@ def range_rows(results: Results, floor: str) -> list[list[str]]:
             f"{figure(results.ratio('on1 each', floor + ' each'))} times the floor",
         ],
         [
+            "The same from Python",
+            results["python each"].show("ns"),
+            "A `with` that does nothing " + results["python floor"].show("ns"),
+            f"{figure(results.ratio('python each', 'python floor'))} times the cost",
+        ],
+        [
             "Range, tracing off",
             results["off each"].show("ns"),
             "LTTng-UST " + results["lttng off each"].show("ns"),
@@ -213,6 +233,7 @@ def main() -> None:
     results = Results()
     with tempfile.TemporaryDirectory(prefix="tracebay-bench-") as folder:
         measure_launches(results, sizes, Path(folder))
+        measure_python_ranges(results, sizes, Path(folder))
         with private_daemon(lttng_program()) as lttng:
             measure_ranges(results, sizes, lttng)
         measure_kernels(results, sizes, kineto, Path(folder))

@@ -3,7 +3,6 @@
 Prints its measurements as JSON, in seconds and bytes.
 """
 
-import ctypes
 import json
 import resource
 import statistics
@@ -12,29 +11,9 @@ import time
 from collections.abc import Callable
 
 import torch
+from session import Tracebay
 
 BLOCKS = 100
-
-
-class Tracebay:
-    def __init__(self, library: str) -> None:
-        self.library = ctypes.CDLL(library)
-        self.library.tracebay_last_error.restype = ctypes.c_char_p
-        self.session = ctypes.c_uint64()
-
-    def call(self, function: str, *arguments: object) -> None:
-        if getattr(self.library, f"tracebay_session_{function}")(*arguments) != 0:
-            sys.exit(self.library.tracebay_last_error().decode())
-
-    def start(self) -> None:
-        self.call("create", None, ctypes.byref(self.session))
-        self.call("start", self.session)
-
-    def stop(self) -> None:
-        self.call("stop", self.session)
-
-    def export_chrome_trace(self, path: str) -> None:
-        self.call("export", self.session, path.encode())
 
 
 def timed(action: Callable[[], object]) -> float:

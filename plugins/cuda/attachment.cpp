@@ -20,8 +20,9 @@ void Attachment::attach(bool from_the_start) {
   failed_ = false;
   phase_ = Phase::attached;
   cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
-  cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+  for (const CUpti_CallbackId id : GraphOrigins::callbacks) {
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
 }
 
 void Attachment::watch(std::span<const CallRecorder::Function> functions) const {
@@ -71,7 +72,13 @@ void Attachment::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_Call
     attachment.failed_ = true;
   } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
     attachment.saw_graphs_ = true;
-    CallRecorder::note_graph_node();
+    if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
+      CallRecorder::note_graph_node();
+    }
+    sdk::guard(nullptr, [&] {
+      const void* graph = static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor;
+      attachment.origins_.on_callback(id, *static_cast<const CUpti_GraphData*>(graph));
+    });
   } else {
     sdk::guard(nullptr, [&] {
       attachment.on_call({domain, id}, *static_cast<const CUpti_CallbackData*>(data));

@@ -17,13 +17,15 @@
 #include "call_recorder.hpp"
 #include "callers.hpp"
 #include "cupti.hpp"
+#include "graph_origins.hpp"
 
 namespace tracebay::cuda {
 
 // CUPTI calls back into it at any time, so it is never destroyed.
 class Attachment {
 public:
-  Attachment(const Cupti& cupti, CallRecorder& calls) : cupti_(cupti), calls_(calls) {}
+  Attachment(const Cupti& cupti, CallRecorder& calls, GraphOrigins& origins)
+      : cupti_(cupti), calls_(calls), origins_(origins) {}
 
   // `from_the_start`: the program has made no CUDA call yet. Throws if CUPTI has another client.
   void attach(bool from_the_start);
@@ -56,6 +58,7 @@ private:
 
   const Cupti& cupti_;
   CallRecorder& calls_;
+  GraphOrigins& origins_;
   Callers callers_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   const std::function<bool()>* finish_ = nullptr;

@@ -23,14 +23,20 @@ Buffers::Buffers(const Cupti& cupti) : cupti_(cupti), pool_(buffer_size, buffer_
   instance = this;
 }
 
-void Buffers::open(const sdk::Sink& sink, Correlations& correlations) {
-  auto decoder = std::make_unique<Decoder>(sink, cupti_.version, correlations);
+void Buffers::open(std::unique_ptr<Decoder> decoder, const sdk::Sink& sink) {
   {
     const std::scoped_lock lock(mutex_);
     sink_ = sink;
     decoder_ = std::move(decoder);
   }
   cupti_.check(cupti_.set_buffer_callbacks(lend, take_back), "take our buffers");
+}
+
+void Buffers::name_stream(std::uint32_t stream, const char* name) {
+  const std::scoped_lock lock(mutex_);
+  if (decoder_) {
+    decoder_->name_stream(stream, name);
+  }
 }
 
 void Buffers::end_session_now() {

@@ -22,7 +22,8 @@ public:
   explicit Buffers(const Cupti& cupti);
 
   // From now until close, records go to this sink.
-  void open(const sdk::Sink& sink, Correlations& correlations);
+  void open(std::unique_ptr<Decoder> decoder, const sdk::Sink& sink);
+  void name_stream(std::uint32_t stream, const char* name);
   // See Decoder::end_session_at.
   void end_session_now();
   void close();

@@ -90,6 +90,8 @@ Cupti Cupti::open() {
   library.require(cupti.dropped_records, "cuptiActivityGetNumDroppedRecords");
   library.require(cupti.push_external_id, "cuptiActivityPushExternalCorrelationId");
   library.require(cupti.pop_external_id, "cuptiActivityPopExternalCorrelationId");
+  library.require(cupti.graph_node_id, "cuptiGetGraphNodeId");
+  library.require(cupti.stream_id, "cuptiGetStreamIdEx");
   find(library, cupti.enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
   find(library, cupti.enable_event_times, "cuptiActivityEnableCudaEventDeviceTimestamps");
   return cupti;

@@ -46,6 +46,8 @@ struct Cupti {
   decltype(cuptiActivityGetNumDroppedRecords)* dropped_records = nullptr;
   decltype(cuptiActivityPushExternalCorrelationId)* push_external_id = nullptr;
   decltype(cuptiActivityPopExternalCorrelationId)* pop_external_id = nullptr;
+  decltype(cuptiGetGraphNodeId)* graph_node_id = nullptr;
+  decltype(cuptiGetStreamIdEx)* stream_id = nullptr;
 
   // Null in older releases.
   CUptiResult (*enable_all_sync_records)(std::uint8_t) = nullptr;

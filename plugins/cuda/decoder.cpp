@@ -1,5 +1,7 @@
 #include "decoder.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <limits>
 #include <span>
 #include <tracebay/sdk/bandwidth.hpp>
@@ -55,8 +57,8 @@ constexpr std::array sync_fields{integer("wait_on_stream"),
                                  integer("stream"),
                                  integer("context")};
 
-tracebay_id declare_work(const sdk::Sink& sink, std::uint32_t kind, const char* category,
-                         std::span<const tracebay_field> fields) {
+tracebay_id declare_on_device(const sdk::Sink& sink, std::uint32_t kind, const char* category,
+                              std::span<const tracebay_field> fields) {
   return sink.declare_schema(
       {kind, category, TRACEBAY_ON_DEVICE, TRACEBAY_CLOCK_MONOTONIC_RAW, TRACEBAY_FLOW_END},
       fields);
@@ -69,22 +71,34 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-Decoder::Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations)
+Decoder::Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations,
+                 GraphOrigins& origins)
     : sink_(sink),
       batch_(sink),
       correlations_(correlations),
+      origins_(origins),
+      memory_(sink),
       has_sync_ids_(cupti_version >= release::cuda_12_8),
-      kernel_schema_(declare_work(sink, TRACEBAY_KIND_KERNEL, "kernel", kernel_fields)),
-      collective_schema_(declare_work(sink, TRACEBAY_KIND_COMMUNICATION, "kernel", kernel_fields)),
-      copy_schema_(declare_work(sink, TRACEBAY_KIND_COPY, "gpu_memcpy",
+      kernel_schema_(declare_work(TRACEBAY_KIND_KERNEL, "kernel", kernel_fields)),
+      collective_schema_(declare_work(TRACEBAY_KIND_COMMUNICATION, "kernel", kernel_fields)),
+      copy_schema_(declare_work(TRACEBAY_KIND_COPY, "gpu_memcpy",
                                 std::span(transfer_fields).first(plain_transfer_fields))),
-      peer_copy_schema_(declare_work(sink, TRACEBAY_KIND_COPY, "gpu_memcpy", transfer_fields)),
-      fill_schema_(declare_work(sink, TRACEBAY_KIND_FILL, "gpu_memset",
+      peer_copy_schema_(declare_work(TRACEBAY_KIND_COPY, "gpu_memcpy", transfer_fields)),
+      fill_schema_(declare_work(TRACEBAY_KIND_FILL, "gpu_memset",
                                 std::span(transfer_fields).first(plain_transfer_fields))),
-      sync_schema_(declare_work(sink, TRACEBAY_KIND_SYNC, "cuda_sync", sync_fields)),
+      sync_schema_(declare_on_device(sink, TRACEBAY_KIND_SYNC, "cuda_sync", sync_fields)),
       overhead_schema_(sink.declare_schema(
           {TRACEBAY_KIND_OVERHEAD, "overhead", TRACEBAY_ON_THREAD, TRACEBAY_CLOCK_MONOTONIC_RAW})),
       events_(remembered_events) {}
+
+Decoder::WorkSchemas Decoder::declare_work(std::uint32_t kind, const char* category,
+                                           std::span<const tracebay_field> fields) const {
+  std::vector<tracebay_field> with_origin{field("graph operators", TRACEBAY_TYPE_STRING),
+                                          field("graph ranges", TRACEBAY_TYPE_STRING)};
+  std::ranges::copy(fields, std::back_inserter(with_origin));
+  return {declare_on_device(sink_, kind, category, fields),
+          declare_on_device(sink_, kind, category, with_origin)};
+}
 
 template <typename Record>
 void Decoder::add_work(const Record& work) {
@@ -118,6 +132,8 @@ void Decoder::decode(const CUpti_Activity& record) {
       return add_work(as<FillRecord>(record));
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
       return add_work(as<SyncRecord>(record));
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return add(as<MemoryRecord>(record));
     case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
       return add(as<EventRecord>(record));
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
@@ -139,14 +155,25 @@ void Decoder::decode(const CUpti_Activity& record) {
 }
 
 template <typename Record>
-tracebay_record Decoder::on_device(const Record& work, tracebay_id schema, tracebay_id name) {
-  return {.schema = schema,
-          .name = name,
-          .track = track_of(work.deviceId, work.streamId),
-          .absent = work.graphId == 0 ? no_graph : 0,
-          .start = work.start,
-          .end = work.end,
-          .correlation = correlations_.widen(work.correlationId)};
+void Decoder::emit_work(const Record& work, WorkSchemas schemas, tracebay_id name,
+                        std::uint32_t absent, std::initializer_list<tracebay_value> values) {
+  tracebay_record record{.schema = schemas.plain,
+                         .name = name,
+                         .track = track_of(work.deviceId, work.streamId),
+                         .absent = absent | (work.graphId == 0 ? no_graph : 0),
+                         .start = work.start,
+                         .end = work.end,
+                         .correlation = correlations_.widen(work.correlationId)};
+  const auto [operators, ranges] =
+      work.graphId != 0 ? origins_.of(work.graphNodeId) : GraphOrigins::Origin{};
+  if (operators == 0 && ranges == 0) [[likely]] {
+    return batch_.add(record, values);
+  }
+  std::array<tracebay_value, TRACEBAY_MAX_FIELDS> all{{{.u = operators}, {.u = ranges}}};
+  std::ranges::copy(values, all.begin() + 2);
+  record.schema = schemas.with_origin;
+  record.absent = record.absent << 2U | (operators == 0 ? 1U : 0U) | (ranges == 0 ? 2U : 0U);
+  batch_.add(record, std::span(all).first(values.size() + 2));
 }
 
 void Decoder::add(const KernelRecord& kernel) {
@@ -154,38 +181,37 @@ void Decoder::add(const KernelRecord& kernel) {
   if (!name.is_collective && !sink_.wants(TRACEBAY_KIND_KERNEL)) {
     return;
   }
-  tracebay_record record =
-      on_device(kernel, name.is_collective ? collective_schema_ : kernel_schema_, name.id);
   const Occupancy occupancy = devices_[kernel.deviceId].occupancy(kernel);
-  record.absent |= occupancy.percent < 0 ? no_occupancy : 0;
-  batch_.add(record, {number(kernel.graphId),
-                      {.u = kernel.graphNodeId},
-                      number(occupancy.percent),
-                      number(kernel.contextId),
-                      number(kernel.registersPerThread),
-                      number(kernel.staticSharedMemory + kernel.dynamicSharedMemory),
-                      {.d = occupancy.blocks_per_sm},
-                      {.d = occupancy.warps_per_sm},
-                      number(kernel.gridX),
-                      number(kernel.gridY),
-                      number(kernel.gridZ),
-                      number(kernel.blockX),
-                      number(kernel.blockY),
-                      number(kernel.blockZ)});
+  emit_work(kernel, name.is_collective ? collective_schema_ : kernel_schema_, name.id,
+            occupancy.percent < 0 ? no_occupancy : 0,
+            {number(kernel.graphId),
+             {.u = kernel.graphNodeId},
+             number(occupancy.percent),
+             number(kernel.contextId),
+             number(kernel.registersPerThread),
+             number(kernel.staticSharedMemory + kernel.dynamicSharedMemory),
+             {.d = occupancy.blocks_per_sm},
+             {.d = occupancy.warps_per_sm},
+             number(kernel.gridX),
+             number(kernel.gridY),
+             number(kernel.gridZ),
+             number(kernel.blockX),
+             number(kernel.blockY),
+             number(kernel.blockZ)});
 }
 
 template <typename Record>
-void Decoder::add_transfer(const Record& work, tracebay_id schema, tracebay_id name,
+void Decoder::add_transfer(const Record& work, WorkSchemas schemas, tracebay_id name,
                            std::array<tracebay_value, 3> peers) {
-  batch_.add(on_device(work, schema, name),
-             {number(work.graphId),
-              {.u = work.graphNodeId},
-              number(work.contextId),
-              {.u = work.bytes},
-              {.d = sdk::bandwidth(work.bytes, work.start, work.end)},
-              peers[0],
-              peers[1],
-              peers[2]});
+  emit_work(work, schemas, name, 0,
+            {number(work.graphId),
+             {.u = work.graphNodeId},
+             number(work.contextId),
+             {.u = work.bytes},
+             {.d = sdk::bandwidth(work.bytes, work.start, work.end)},
+             peers[0],
+             peers[1],
+             peers[2]});
 }
 
 void Decoder::add(const CopyRecord& copy) { add_transfer(copy, copy_schema_, copy_name_id(copy)); }
@@ -197,6 +223,15 @@ void Decoder::add(const PeerCopyRecord& copy) {
 
 void Decoder::add(const FillRecord& fill) {
   add_transfer(fill, fill_schema_, sink_.intern(fill_name(fill.memoryKind)));
+}
+
+// The variables of each module that is loaded are left out: the program did not ask for those.
+void Decoder::add(const MemoryRecord& memory) {
+  const bool is_static = memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC ||
+                         memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC;
+  if (!is_static && (ended_at_ == 0 || memory.timestamp < ended_at_)) {
+    memory_.add(memory, track_of(memory.deviceId, no_stream), batch_);
+  }
 }
 
 void Decoder::add(const EventRecord& event) {
@@ -274,12 +309,21 @@ tracebay_id Decoder::copy_name_id(const Record& copy) {
   return name;
 }
 
+void Decoder::name_stream(std::uint32_t stream, const char* name) {
+  stream_names_[stream] = name;
+  std::erase_if(tracks_, [&](const auto& track) { return track.first.second == stream; });
+}
+
 tracebay_id Decoder::track_of(std::uint32_t device, std::uint32_t stream) {
   tracebay_id& track = tracks_[{device, stream}];
   if (track == 0) {
     devices_[device].declare(sink_, device);
+    const auto name = stream_names_.find(stream);
     track = stream != no_stream
-                ? sink_.declare_track({.device = device, .stream = stream})
+                ? sink_.declare_track(
+                      {.device = device,
+                       .stream = stream,
+                       .name = name != stream_names_.end() ? name->second.c_str() : nullptr})
                 : sink_.declare_track({.device = device, .stream = 0, .name = "All streams"});
   }
   return track;

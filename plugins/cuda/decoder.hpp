@@ -4,7 +4,9 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/record_batch.hpp>
@@ -15,6 +17,8 @@
 
 #include "correlations.hpp"
 #include "device.hpp"
+#include "graph_origins.hpp"
+#include "memory.hpp"
 #include "records.hpp"
 
 namespace tracebay::cuda {
@@ -28,12 +32,16 @@ constexpr CUpti_ExternalCorrelationKind external_kind(std::uint32_t scope) {
 // Not thread-safe. Times are on CLOCK_MONOTONIC_RAW.
 class Decoder {
 public:
-  Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations);
+  Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations,
+          GraphOrigins& origins);
 
   void decode(const CUpti_Activity& record);
   // From now on, work that a later call launches is no part of the session, and work without times
   // is unfinished.
   void end_session_at(std::uint64_t time) { ended_at_ = time; }
+
+  // For the records that are decoded from now on.
+  void name_stream(std::uint32_t stream, const char* name);
 
   // Hands what has been decoded to the host.
   void flush() { batch_.flush(); }
@@ -49,6 +57,11 @@ private:
     tracebay_id id = 0;
     bool is_collective = false;
   };
+  // Work whose node has an origin has two more fields in front.
+  struct WorkSchemas {
+    tracebay_id plain;
+    tracebay_id with_origin;
+  };
   struct TextHash : std::hash<std::string_view> {
     using is_transparent = void;
   };
@@ -59,15 +72,19 @@ private:
   void add(const CopyRecord& copy);
   void add(const PeerCopyRecord& copy);
   void add(const FillRecord& fill);
+  void add(const MemoryRecord& memory);
   void add(const SyncRecord& sync);
   void add(const EventRecord& event);
   void add(const OverheadRecord& overhead);
   void add(const CUpti_ActivityExternalCorrelation& link);
 
   template <typename Record>
-  tracebay_record on_device(const Record& work, tracebay_id schema, tracebay_id name);
+  void emit_work(const Record& work, WorkSchemas schemas, tracebay_id name, std::uint32_t absent,
+                 std::initializer_list<tracebay_value> values);
+  [[nodiscard]] WorkSchemas declare_work(std::uint32_t kind, const char* category,
+                                         std::span<const tracebay_field> fields) const;
   template <typename Record>
-  void add_transfer(const Record& work, tracebay_id schema, tracebay_id name,
+  void add_transfer(const Record& work, WorkSchemas schemas, tracebay_id name,
                     std::array<tracebay_value, 3> peers = {});
   const KernelName& name_of(const char* symbol);
   template <typename Record>
@@ -78,19 +95,22 @@ private:
   sdk::Sink sink_;
   sdk::RecordBatch batch_;
   Correlations& correlations_;
+  GraphOrigins& origins_;
+  MemoryDecoder memory_;
   bool has_sync_ids_;
   std::uint64_t ended_at_ = 0;
-  tracebay_id kernel_schema_;
-  tracebay_id collective_schema_;
-  tracebay_id copy_schema_;
-  tracebay_id peer_copy_schema_;
-  tracebay_id fill_schema_;
+  WorkSchemas kernel_schema_;
+  WorkSchemas collective_schema_;
+  WorkSchemas copy_schema_;
+  WorkSchemas peer_copy_schema_;
+  WorkSchemas fill_schema_;
   tracebay_id sync_schema_;
   tracebay_id overhead_schema_;
 
   std::map<std::uint32_t, Device> devices_;
   std::map<std::uint32_t, std::uint32_t> context_devices_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, tracebay_id> tracks_;
+  std::map<std::uint32_t, std::string> stream_names_;
   std::unordered_map<std::string, KernelName, TextHash, std::equal_to<>> kernel_names_;
   std::map<std::array<std::uint8_t, 3>, tracebay_id> copy_names_;
   // The latest record of recent events, by id. CUPTI does not tell when an event is destroyed.

@@ -32,6 +32,8 @@ if cupti_headers_found
     'decoder.cpp',
     'device.cpp',
     'driver.cpp',
+    'graph_origins.cpp',
+    'memory.cpp',
     'names.cpp',
     'plugin.cpp',
     'tracer.cpp',

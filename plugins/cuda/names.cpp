@@ -52,6 +52,8 @@ std::string fill_name(std::uint16_t memory) {
   return std::string("Memset (") + pick(memories, memory) + ")";
 }
 
+const char* memory_kind_name(CUpti_ActivityMemoryKind kind) { return pick(memories, kind); }
+
 const char* sync_name(CUpti_ActivitySynchronizationType type) { return pick(syncs, type); }
 
 const char* overhead_name(CUpti_ActivityOverheadKind kind) {

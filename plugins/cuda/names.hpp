@@ -11,6 +11,7 @@ namespace tracebay::cuda {
 std::string kernel_name(const char* symbol);
 std::string copy_name(std::uint8_t direction, std::uint8_t source, std::uint8_t destination);
 std::string fill_name(std::uint16_t memory);
+const char* memory_kind_name(CUpti_ActivityMemoryKind kind);
 const char* sync_name(CUpti_ActivitySynchronizationType type);
 const char* overhead_name(CUpti_ActivityOverheadKind kind);
 

@@ -7,11 +7,10 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
-#include <tracebay/sdk/sink.hpp>
+#include <tracebay/sdk/settings.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 #include <utility>
 
@@ -41,24 +40,11 @@ Rendezvous*& rendezvous() {
 constinit std::atomic<pid_t> process_with_cuda{0};
 constinit std::atomic<Tracer*> tracer{nullptr};
 
-Settings read_settings(const tracebay_plugin_options& options) {
+Settings settings_of(const tracebay_plugin_options& options) {
   Settings settings;
-  for (const tracebay_arg& setting : std::span(options.settings, options.setting_count)) {
-    const std::string key = setting.key;
-    bool* flag = key == "all_api_calls" ? &settings.all_api_calls
-                 : key == "sync_events" ? &settings.sync_events
-                 : key == "finalize"    ? &settings.finalize
-                                        : nullptr;
-    if (flag == nullptr) {
-      throw sdk::Error(
-          TRACEBAY_INVALID_ARGUMENT,
-          "unknown setting \"" + key + "\"; there are all_api_calls, finalize and sync_events");
-    }
-    if (setting.type != TRACEBAY_TYPE_BOOL) {
-      throw sdk::Error(TRACEBAY_INVALID_ARGUMENT, key + " must be true or false");
-    }
-    *flag = setting.value.u != 0;
-  }
+  sdk::read_settings(options, {{"all_api_calls", &settings.all_api_calls},
+                               {"finalize", &settings.finalize},
+                               {"sync_events", &settings.sync_events}});
   return settings;
 }
 
@@ -77,7 +63,7 @@ public:
   }
 
   explicit Backend(const tracebay_plugin_options& options)
-      : sink_(options), path_(options.path), settings_(read_settings(options)) {
+      : sink_(options), path_(options.path), settings_(settings_of(options)) {
     if ((options.flags & TRACEBAY_CREATE_DRY) == 0) {
       setenv(injection_variable, path_.c_str(), 0);
     }
@@ -123,6 +109,11 @@ public:
     tracer.load()->push(scope, id);
   }
   static void pop_correlation(std::uint32_t scope) { tracer.load()->pop(scope); }
+  static void name_stream(std::string_view api, std::uint64_t handle, const char* name) {
+    if (api == "cuda") {
+      tracer.load()->name_stream(handle, name);
+    }
+  }
 
   static void settle(const tracebay_settle_request& request) { tracer.load()->settle(request); }
 
@@ -165,7 +156,7 @@ private:
     std::atexit([] { tracer.load()->note_exit(); });
   }
 
-  sdk::Sink sink_;
+  sdk::Context sink_;
   std::string path_;
   Settings settings_;
   std::atomic<bool> attached_{false};

@@ -1,5 +1,7 @@
 #include "tracer.hpp"
 
+#include <bit>
+#include <memory>
 #include <tracebay/sdk/clock.hpp>
 #include <tracebay/sdk/guard.hpp>
 #include <tracebay/sdk/settling.hpp>
@@ -10,10 +12,12 @@ namespace tracebay::cuda {
 Tracer::Tracer()
     : cupti_(Cupti::open()),
       calls_(cupti_, correlations_),
-      attachment_(cupti_, calls_),
+      origins_(cupti_),
+      attachment_(cupti_, calls_, origins_),
       buffers_(cupti_) {}
 
-void Tracer::start(const sdk::Sink& sink, const Settings& settings, bool from_the_start) {
+void Tracer::start(const sdk::Context& sink, const Settings& settings, bool from_the_start) {
+  origins_.open(sink);
   attachment_.attach(from_the_start);
   sink_ = sink;
   never_finalised_because_ = !settings.finalize ? "the setting `finalize` is off"
@@ -29,7 +33,7 @@ void Tracer::start(const sdk::Sink& sink, const Settings& settings, bool from_th
   try {
     configure();
     correlations_.reset(from_the_start);
-    buffers_.open(sink, correlations_);
+    buffers_.open(std::make_unique<Decoder>(sink, cupti_.version, correlations_, origins_), sink);
     attachment_.watch(calls_.functions_to_watch(settings.all_api_calls));
     enable_activities(settings);
     calls_.open(sink, settings.all_api_calls);  // Last, so that each launch gets its work.
@@ -69,6 +73,9 @@ void Tracer::enable_activities(const Settings& settings) {
   }
   if (sink_->wants(TRACEBAY_KIND_FILL)) {
     enable(CUPTI_ACTIVITY_KIND_MEMSET);
+  }
+  if (sink_->wants(TRACEBAY_KIND_MEMORY)) {
+    enable(CUPTI_ACTIVITY_KIND_MEMORY2);
   }
   if (sink_->wants(TRACEBAY_KIND_OVERHEAD)) {
     cupti_.check(cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
@@ -114,6 +121,13 @@ void Tracer::pop(std::uint32_t scope) const {
   if (needs_links_) {
     std::uint64_t id = 0;
     cupti_.pop_external_id(external_kind(scope), &id);
+  }
+}
+
+void Tracer::name_stream(std::uint64_t handle, const char* name) {
+  std::uint32_t stream = 0;
+  if (cupti_.stream_id(nullptr, std::bit_cast<CUstream>(handle), 0, &stream) == CUPTI_SUCCESS) {
+    buffers_.name_stream(stream, name);
   }
 }
 

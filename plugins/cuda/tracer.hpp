@@ -28,7 +28,7 @@ public:
   Tracer();
 
   // One at a time. After a failure of start, nothing is left to stop.
-  void start(const sdk::Sink& sink, const Settings& settings, bool from_the_start);
+  void start(const sdk::Context& sink, const Settings& settings, bool from_the_start);
   void flush() const;
   void settle(const tracebay_settle_request& request);
   void stop();
@@ -36,6 +36,7 @@ public:
   // From any thread, between start and stop.
   void push(std::uint32_t scope, std::uint64_t id);
   void pop(std::uint32_t scope) const;
+  void name_stream(std::uint64_t handle, const char* name);
 
   void note_exit() { attachment_.note_exit(); }
 
@@ -57,6 +58,7 @@ private:
   Cupti cupti_;
   Correlations correlations_;
   CallRecorder calls_;
+  GraphOrigins origins_;
   Attachment attachment_;
   Buffers buffers_;
 

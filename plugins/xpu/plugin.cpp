@@ -11,6 +11,18 @@
 namespace tracebay::xpu {
 namespace {
 
+// PTI gives up on oneCCL's collectives if, when it is loaded, the variable names another collector.
+void reclaim_itt_variable(const Session& session) {
+  if (session.sink.wants(TRACEBAY_KIND_COMMUNICATION) &&
+      sdk::environment(itt_variable).ends_with("/itt.so") &&
+      sdk::guard(nullptr, [&] { require_pti(session.settings.library); }) == TRACEBAY_OK) {
+    unsetenv(itt_variable);
+    session.sink.warn(
+        "it needs ITT for collectives, so the backend itt gets nothing. Leave xpu or the activity "
+        "communication out to have it the other way");
+  }
+}
+
 class Backend {
 public:
   static void probe(std::uint32_t flags, std::string& library) {
@@ -33,6 +45,7 @@ public:
       : session_{sdk::Sink(options), read_settings(options)},
         dry_((options.flags & TRACEBAY_CREATE_DRY) != 0) {
     if (!dry_) {
+      reclaim_itt_variable(session_);
       Tracer::instance().enlist(session_);
     }
   }

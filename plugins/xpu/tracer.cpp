@@ -241,10 +241,9 @@ void Tracer::attach() {
   if (has_rival_subscriber() && sink.wants(TRACEBAY_KIND_RUNTIME)) {
     sink.warn("XPTI_SUBSCRIBERS names another tool, which gets SYCL's runtime calls instead");
   }
-  // oneCCL reports to the library that this names.
   if (sink.wants(TRACEBAY_KIND_COMMUNICATION) &&
       (pti_->dialect().views & bit(View::communication)) != 0) {
-    setenv("INTEL_LIBITTNOTIFY64", pti_->path().c_str(), 0);
+    setenv(itt_variable, pti_->path().c_str(), 0);
   }
   collector()->attach(sink, started_->settings);
 }

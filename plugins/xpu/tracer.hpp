@@ -17,6 +17,9 @@
 
 namespace tracebay::xpu {
 
+// oneCCL reports to the library that this names.
+inline constexpr const char* itt_variable = "INTEL_LIBITTNOTIFY64";
+
 struct Session {
   sdk::Sink sink;
   Settings settings;

@@ -10,7 +10,10 @@ from ._annotations import add_metadata, counter, instant, is_recording, range, s
 from ._library import Error, library
 from ._profile import Schedule, profile
 from ._rows import Activity, Backend, Counts
-from ._session import backends, shutdown
+from ._session import backends, put_hooks_in_place, shutdown
+
+put_hooks_in_place()
+del put_hooks_in_place
 
 __version__: str = library.tracebay_version().decode()
 

@@ -1,55 +1,35 @@
 """Ranges, instants, counters, steps and metadata. They go to whatever records in this process."""
 
-import ctypes
 import functools
 import inspect
-import numbers
-import warnings
-from collections.abc import Callable, Generator, Mapping
-from threading import get_ident
+import sys
+from asyncio import _get_running_loop
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
-from . import _library
-from ._library import Arg, annotations, encode, recording
+from . import _suspending
+from ._arguments import begin, check, pack, warn
+from ._library import (
+    LEFT_TO_PYTHON,
+    adopt_range,
+    annotations,
+    encode,
+    enter_range,
+    leave_range,
+    recording,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _warn(text: str, stacklevel: int = 3) -> None:
-    """An annotation that fails must not end the program it describes."""
-    warnings.warn(f"tracebay: {text}", RuntimeWarning, stacklevel=stacklevel)
+def _nothing(*_args: object, **_keywords: object) -> None:
+    return None
 
 
-def _check(status: int) -> None:
-    if status < 0:
-        _warn(_library.last_error(), stacklevel=4)
-
-
-def _set_value(arg: Arg, value: object) -> None:
-    if isinstance(value, bool):
-        arg.type, arg.value.u = _library.TYPE_BOOL, value
-    elif isinstance(value, int | numbers.Integral):
-        whole = int(value)
-        if -(2**63) <= whole < 2**63:
-            arg.type, arg.value.i = _library.TYPE_INT, whole
-        elif 0 <= whole < 2**64:
-            arg.type, arg.value.u = _library.TYPE_UINT, whole
-        else:
-            arg.type, arg.value.text = _library.TYPE_STRING, encode(whole)
-    elif isinstance(value, float | numbers.Real):
-        arg.type, arg.value.d = _library.TYPE_DOUBLE, float(value)
-    else:
-        arg.type, arg.value.text = _library.TYPE_STRING, encode(value)
-
-
-def _pack(values: Mapping[str, object]) -> "ctypes.Array[Arg] | None":
-    if not values:
-        return None
-    packed = (Arg * len(values))()
-    for arg, (key, value) in zip(packed, values.items(), strict=True):
-        arg.key = encode(key)
-        _set_value(arg, value)
-    return packed
+def _compiled_away(function: Function) -> Function:
+    """torch.compile traces the function that this attribute names instead, and so has no break."""
+    vars(function)["_torchdynamo_inline"] = _nothing
+    return function
 
 
 def is_recording() -> bool:
@@ -64,58 +44,61 @@ class range:
     """
 
     __module__ = "tracebay"
-    __slots__ = ("_args", "_name", "_open")
+    __slots__ = ("_args", "_name")
 
     def __init__(self, name: str, /, **args: object) -> None:
         if not isinstance(name, str):
             raise TypeError('a range needs a name, as in @tracebay.range("load")')
         self._name = name
         self._args = args
-        # By thread, so that one object can be shared and nested.
-        self._open: dict[int, list[int]] = {}
 
+    @_compiled_away
     def __enter__(self) -> None:
-        number = 0
-        if recording.value:
-            result = ctypes.c_uint64()
-            name, args = encode(self._name), _pack(self._args)
-            _check(annotations.tracebay_range_open(name, args, len(self._args), result))
-            number = result.value
-        self._open.setdefault(get_ident(), []).append(number)
-
-    def __exit__(self, *exception: object) -> None:
-        thread = get_ident()
-        stack = self._open.get(thread)
-        if not stack:
-            if recording.value:
-                _warn(f"the range {self._name!r} must end on the thread that began it")
+        if (
+            _get_running_loop() is not None
+            and recording.value
+            and _suspending.enter(self, self._name, self._args, sys._getframe(1))
+        ):
             return
-        number = stack.pop()
-        if not stack:
-            del self._open[thread]
-        if number:
-            _check(annotations.tracebay_range_close(number))
+        if outcome := enter_range(self, self._name, self._args):
+            if outcome == LEFT_TO_PYTHON:
+                adopt_range(self, begin(annotations.tracebay_range_open, self._name, self._args))
+            check(outcome)
+
+    @_compiled_away
+    def __exit__(self, *exception: object) -> None:
+        if outcome := leave_range(self):
+            if outcome == LEFT_TO_PYTHON and not _suspending.leave(self) and recording.value:
+                warn(f"the range {self._name!r} must end on the thread that began it")
+            check(outcome)
 
     def __call__(self, function: Function) -> Function:
-        """Each call becomes a range. That of a coroutine or generator lasts until it finishes."""
+        """Each call becomes a range. That of a coroutine or generator lasts until it finishes,
+        and owns only what is launched while that runs.
+        """
         if inspect.isasyncgenfunction(function):
             raise TypeError("use `with tracebay.range(...)` inside an asynchronous generator")
-        # Coroutines and generators end in any order, so each call needs its own object.
-        span = functools.partial(range, self._name, **self._args)
 
         async def coroutine(*args: Any, **kwargs: Any) -> Any:
-            with span():
+            if not recording.value:
                 return await function(*args, **kwargs)
+            return await _suspending.drive(function(*args, **kwargs), self._name, self._args)
 
         def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-            with span():
-                return (yield from function(*args, **kwargs))
+            steps = function(*args, **kwargs)
+            return (
+                yield from (
+                    _suspending.drive(steps, self._name, self._args) if recording.value else steps
+                )
+            )
 
+        # Not `with`, which older releases of torch.compile can trace only for a new object.
         def plain(*args: Any, **kwargs: Any) -> Any:
-            if not recording.value:
+            self.__enter__()
+            try:
                 return function(*args, **kwargs)
-            with self:
-                return function(*args, **kwargs)
+            finally:
+                self.__exit__()
 
         wrapper: Callable[..., Any] = plain
         if inspect.iscoroutinefunction(function):
@@ -125,27 +108,31 @@ class range:
         return cast(Function, functools.wraps(function)(wrapper))
 
 
+@_compiled_away
 def instant(name: str, /, **args: object) -> None:
     """Marks this moment. Arguments are as for `range`."""
     if recording.value:
-        _check(annotations.tracebay_instant(encode(name), _pack(args), len(args)))
+        check(annotations.tracebay_instant(encode(name), pack(args), len(args)))
 
 
+@_compiled_away
 def counter(name: str, value: float) -> None:
     """Adds a point to the counter of this name."""
     if recording.value:
-        _check(annotations.tracebay_counter(encode(name), float(value)))
+        check(annotations.tracebay_counter(encode(name), float(value)))
 
 
+@_compiled_away
 def step(number: int) -> None:
     """Ends this thread's current step, if any, and begins the range "ProfilerStep#<number>"."""
     if not 0 <= number < 2**64:
         raise ValueError(f"a step's number must be 0 or more and fit 64 bits, unlike {number}")
     if recording.value:
-        _check(annotations.tracebay_step(int(number)))
+        check(annotations.tracebay_step(int(number)))
 
 
+@_compiled_away
 def add_metadata(key: str, value: object) -> None:
     """Sets a top-level key of the trace. The value is as an argument of `range`."""
     if recording.value:
-        _check(annotations.tracebay_add_metadata(_pack({key: value})))
+        check(annotations.tracebay_add_metadata(pack({key: value})))

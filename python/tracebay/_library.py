@@ -132,6 +132,8 @@ _declare(
     annotations,
     tracebay_range_open=(c_char_p, POINTER(Arg), c_size_t, POINTER(c_uint64)),
     tracebay_range_close=(c_uint64,),
+    tracebay_range_start=(c_char_p, POINTER(Arg), c_size_t, POINTER(c_uint64)),
+    tracebay_range_finish=(c_uint64,),
     tracebay_instant=(c_char_p, POINTER(Arg), c_size_t),
     tracebay_counter=(c_char_p, c_double),
     tracebay_step=(c_uint64,),
@@ -139,6 +141,16 @@ _declare(
 )
 
 recording = c_uint32.in_dll(library, "tracebay_recording")
+
+# python/native/ranges.cpp describes them.
+_make_functions = ctypes.PyDLL(
+    str(PACKAGE / "lib/tracebay/python_ranges.so")
+).tracebay_python_ranges
+_make_functions.restype = ctypes.py_object
+enter_range, adopt_range, leave_range = _make_functions(
+    library.tracebay_range_open, library.tracebay_range_close, ctypes.byref(recording)
+)
+LEFT_TO_PYTHON = 1
 
 
 def decode(text: bytes | None) -> str:

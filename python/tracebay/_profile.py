@@ -51,7 +51,7 @@ class Schedule:
 class profile:
     """Records this process, as a context manager or between `start` and `stop`.
 
-    Make it before the vendor's runtime starts, where possible: some backends cannot attach later.
+    Import tracebay before the vendor's runtime starts: some backends cannot attach later.
     Stopping waits for the work that was launched, for at most the setting `stop_wait_ms`.
 
     Args:

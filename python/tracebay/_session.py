@@ -1,5 +1,6 @@
 """The sessions of the C API, as objects."""
 
+import contextlib
 import ctypes
 import json
 import os
@@ -9,7 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from . import _rows
-from ._library import SessionOptions, Visitor, check, encode, library
+from ._library import Error, SessionOptions, Visitor, check, encode, library
 
 Row = TypeVar("Row")
 PathLike = str | os.PathLike[str]
@@ -112,3 +113,12 @@ class Session:
     def counts(self) -> list[_rows.Counts]:
         read = partial(library.tracebay_session_read_counts, self._number)
         return _collect(read, _rows.counts_at)
+
+
+def put_hooks_in_place() -> None:
+    """Some backends must be there before their vendor's runtime, which a profile is often not.
+
+    PyTorch's can come at any time. What is wrong with the settings is left for a profile to say.
+    """
+    with contextlib.suppress(Error):
+        Session(session_options("-pytorch", None, None)).destroy()

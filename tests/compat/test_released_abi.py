@@ -70,6 +70,11 @@ GROWTH = re.compile(
     r" +\d+ data member insertions?:\n"
     r"( +'.*', at offset .*\n)+"
 )
+# A plugin's own table grows with its struct, when it is compiled again.
+LARGER_TABLE = re.compile(
+    r"1 Changed variable:\s+\[C\] 'const tracebay_\w+_extension \w+' was changed at .*\n"
+    r" +size of symbol changed from .*\n +type of variable changed:\n"
+)
 
 
 def breaks(tracebay, old, new):
@@ -79,7 +84,7 @@ def breaks(tracebay, old, new):
         "abidiff", *flags, "--exported-interfaces-only", old, new, check=False
     )
     assert result.returncode & 3 == 0, result.stderr
-    lines = GROWTH.sub("", result.stdout).splitlines()
+    lines = LARGER_TABLE.sub("", GROWTH.sub("", result.stdout)).splitlines()
     return "\n".join(line for line in lines if line.strip() and "summary:" not in line)
 
 

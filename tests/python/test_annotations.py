@@ -80,7 +80,8 @@ def test_a_decorator_spans_the_whole_of_any_kind_of_function(python):
 
         with tracebay.profile() as profile:
             show([plain(1), plain.__doc__, list(generator()), asyncio.run(both())])
-        show([(row.name, row.start_ns, row.end_ns) for row in profile.activities()])
+        wholes = [row for row in profile.activities() if "stretch" not in row.args]
+        show([(row.name, row.start_ns, row.end_ns) for row in wholes])
     """)
     assert results == [1, "Its own words.", [1], [0.01, 0.02]]
     assert [name for name, _, _ in spans] == ["plain"] * 2 + ["generator"] + ["coroutine"] * 2

@@ -17,11 +17,13 @@ OTHER, KERNEL, COPY, FILL, MEMORY, RUNTIME, DRIVER, SYNC, COMMUNICATION, OVERHEA
 COUNTER, RANGE = 10, 11
 SLICE, INSTANT, SERIES, ROW = range(4)
 NO_FLOW, FLOW_START, FLOW_END = range(3)
-INT, UINT, DOUBLE, BOOL, STRING, JSON, HANDLE, TIMESTAMP, DURATION = range(9)
+INT, UINT, DOUBLE, BOOL, STRING, JSON, HANDLE, TIMESTAMP, DURATION, ARRAY = range(10)
 REALTIME, MONOTONIC, MONOTONIC_RAW = 1, 2, 3
 QUEUE_HANDLE, PLACED = 1, 2
 QUOTED, RUNNING_TOTAL = 1, 2
 OPERATOR_SCOPE, RANGE_SCOPE = 0, 1
+RANGE_SPAN, OPERATOR_SPAN, DETACHED_SPAN = range(3)
+STEP_BEGINS, STEP_ENDS = 0, 1
 
 u16, u32, u64, i32, i64 = c.c_uint16, c.c_uint32, c.c_uint64, c.c_int32, c.c_int64
 text, pointer, size = c.c_char_p, c.c_void_p, c.c_size_t
@@ -33,6 +35,7 @@ def _struct(base=c.Structure, **fields):
 
 Value = _struct(c.Union, u=u64, i=i64, d=c.c_double, text=text)
 Arg = _struct(key=text, type=u32, reserved=u32, value=Value)
+Array = _struct(type=u32, count=u32, values=c.POINTER(Value))
 Device = _struct(size=u32, index=u32, name=text, label=text, properties=c.POINTER(Arg), count=size)
 Track = _struct(
     size=u32, device=u32, stream=u64, name=text, lane_name=text,
@@ -64,6 +67,16 @@ Host = _struct(
     report_loss=c.CFUNCTYPE(None, u64, text, u64),
     add_metadata=c.CFUNCTYPE(i32, u64, pointer),
 )
+Context = _struct(
+    size=u32,
+    reserved=u32,
+    begin=c.CFUNCTYPE(u64, u64, u32, text, pointer, size),
+    end=c.CFUNCTYPE(None, u64, pointer, size),
+    instant=c.CFUNCTYPE(None, u64, text, pointer, size),
+    mark_step=c.CFUNCTYPE(None, u64, u32),
+    name_thread=c.CFUNCTYPE(None, u64, u32, text),
+    name_stream=c.CFUNCTYPE(None, u64, text, u64, text),
+)
 Options = _struct(size=u32, reserved=u32, backends=text, config=text, output=text)
 Activity = _struct(
     size=u32, kind=u32, shape=u32, flow=u32, backend=text, category=text, name=text,
@@ -79,7 +92,7 @@ BackendInfo = _struct(
     size=u32, available=u32, name=text, version=text, path=text, library=text, reason=text
 )
 
-_TYPES = {int: INT, float: DOUBLE, bool: BOOL, str: STRING, bytes: STRING}
+_TYPES = {int: INT, float: DOUBLE, bool: BOOL, str: STRING, bytes: STRING, list: ARRAY}
 _MEMBERS = {INT: "i", DURATION: "i", DOUBLE: "d", STRING: "text", JSON: "text"}
 
 
@@ -87,12 +100,23 @@ def _bytes(value):
     return value.encode() if isinstance(value, str) else value
 
 
+def _set(value, content, alive):
+    kind = _TYPES[type(content)]
+    if kind == ARRAY:
+        items = (Value * len(content))()
+        kinds = [_set(item, each, alive) for item, each in zip(items, content, strict=True)]
+        alive.append(Array(kinds[0] if kinds else INT, len(items), items))
+        content = c.addressof(alive[-1])
+    setattr(value, _MEMBERS.get(kind, "u"), _bytes(content))
+    return kind
+
+
 def args_of(values):
     """A dict as an array of tracebay_arg."""
     args = (Arg * len(values))()
+    args.arrays = []
     for arg, (key, value) in zip(args, values.items(), strict=True):
-        arg.key, arg.type = _bytes(key), _TYPES[type(value)]
-        setattr(arg.value, _MEMBERS.get(arg.type, "u"), _bytes(value))
+        arg.key, arg.type = _bytes(key), _set(arg.value, value, args.arrays)
     return args
 
 
@@ -113,6 +137,7 @@ class Puppet:
         self.sink = self.library.puppet_sink()
         self._fields = {}
         self._schemas = {}
+        self._launches = 0
 
     def intern(self, string):
         return self.host.intern(self.sink, _bytes(string), len(_bytes(string)))
@@ -182,6 +207,23 @@ class Puppet:
         category = {COPY: "gpu_memcpy", FILL: "gpu_memset"}.get(kind, "kernel")
         track = self.track(device, stream)
         return self._simple(category, kind, FLOW_END, name, start, end, track, correlation, args)
+
+    @property
+    def context(self):
+        return Context.from_address(self.host.get_extension(b"tracebay.context/1"))
+
+    def begin(self, name, role=RANGE_SPAN, **args):
+        return self.context.begin(self.sink, role, _bytes(name), args_of(args), len(args))
+
+    def end(self, span, **args):
+        self.context.end(span, args_of(args), len(args))
+
+    def work(self, name, length=1000):
+        """A launch now, and its kernel."""
+        self._launches += 1
+        start = now()
+        self.launch(self._launches, start, start + 10)
+        self.kernel(name, start + 20, start + 20 + length, correlation=self._launches)
 
     def burst(self, count, stream=1, first=0):
         """Many kernels at native speed, numbered in their argument `n`."""

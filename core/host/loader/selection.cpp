@@ -1,5 +1,6 @@
 #include "core/host/loader/selection.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -30,6 +31,10 @@ std::vector<Word> words_in_force(std::span<const BackendList> lists) {
     }
   }
   return words;
+}
+
+bool is_usual(const Plugin& plugin) {
+  return (plugin.table.flags & TRACEBAY_PLUGIN_OFF_BY_DEFAULT) == 0;
 }
 
 struct Choice {
@@ -100,11 +105,13 @@ std::vector<Selected> select(Catalogue& catalogue, std::span<const BackendList> 
   std::vector<Selected> selected;
   for (const Plugin& plugin : catalogue.plugins) {
     const auto named = choice.named.find(plugin.name);
-    const bool is_usual = (plugin.table.flags & TRACEBAY_PLUGIN_OFF_BY_DEFAULT) == 0;
-    if (named != choice.named.end() ? named->second : choice.others && is_usual) {
+    if (named != choice.named.end() ? named->second : choice.others && is_usual(plugin)) {
       selected.push_back({plugin, named != choice.named.end()});
     }
   }
+  // They are created first, so that the others can take back what both need.
+  std::ranges::stable_partition(selected,
+                                [](const Selected& each) { return !is_usual(each.plugin); });
   return selected;
 }
 

@@ -40,7 +40,7 @@ void write_ended(const capture::WriteTurn& turn, const Entry& entry, const Descr
 }  // namespace
 
 std::uint64_t start(const capture::WriteTurn& turn, const Described& range) noexcept {
-  const std::uint64_t id = spans::new_id(turn.producer());
+  const std::uint64_t id = spans::new_id(turn);
   const bool kept = guarded_call(false, [&] {
     Entry entry(range.size);
     capture::put_annotation(entry.data(), range.annotation, range.size, 0);

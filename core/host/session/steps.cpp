@@ -57,8 +57,7 @@ void mark(const capture::WriteTurn& turn, std::uint16_t source, std::uint32_t ed
   const std::uint64_t start = marked_at.exchange(now);
   if (edge == TRACEBAY_STEP_ENDS && start != 0 && !program_has_steps) {
     const Step step(marked_count++, source);
-    spans::write_whole(turn, step.annotation, step.size(), spans::new_id(turn.producer()), start,
-                       now);
+    spans::write_whole(turn, step.annotation, step.size(), spans::new_id(turn), start, now);
   }
 }
 

@@ -18,9 +18,11 @@ inline std::atomic<std::uint64_t> first_current_id{1};
 
 inline constexpr const char* too_many = "too many ranges were open on one thread";
 
-inline std::uint64_t new_id(capture::Producer& producer) {
+inline std::uint64_t new_id(const capture::WriteTurn& turn) {
   constexpr std::uint64_t ids_per_block = 256;
+  capture::Producer& producer = turn.producer();
   if (producer.next_range_id == producer.range_id_limit) [[unlikely]] {
+    turn.capture().open();  // Exit passes over a capture without records, and its open spans.
     producer.next_range_id = next_id_block.fetch_add(ids_per_block, std::memory_order_relaxed);
     producer.range_id_limit = producer.next_range_id + ids_per_block;
   }
@@ -51,7 +53,7 @@ template <typename PutEntry>
                                                         const capture::Annotation& annotation,
                                                         std::size_t size) {
   const bool is_range = annotation.kind == TRACEBAY_KIND_RANGE;
-  const std::uint64_t id = new_id(turn.producer());
+  const std::uint64_t id = new_id(turn);
   if (open(turn.producer(),
            is_range ? std::uint32_t{TRACEBAY_SCOPE_RANGE} : capture::operator_slice_scope, id, size,
            [&](std::byte* entry) {

@@ -66,6 +66,10 @@ void Capture::on_first_record(std::function<void()> listener) {
   }
 }
 
+void Capture::open() noexcept {
+  guarded_call([this] { start_writer(); });
+}
+
 bool Capture::start_writer() {
   if (writing_) {
     return true;

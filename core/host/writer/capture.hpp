@@ -78,6 +78,8 @@ public:
     return source < gates_.size() && key != 0 && gates_[source].key == key;
   }
 
+  // As a first record would.
+  void open() noexcept;
   // Calls it at the first record, or now if that has come.
   void on_first_record(std::function<void()> listener);
 

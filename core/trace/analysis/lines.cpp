@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 #include <vector>
+#include "core/trace/timeline/argument_keys.hpp"
 
 namespace tracebay::analysis {
 namespace {

@@ -3,6 +3,7 @@
 #include <map>
 #include <queue>
 #include <utility>
+#include "core/trace/timeline/argument_keys.hpp"
 
 namespace tracebay::analysis {
 namespace {
@@ -26,7 +27,7 @@ public:
         owner.name != unlisted && (open_by_name_[owner.name] == 0 || !is_in_namesake(owner));
     if (owner.name != unlisted) {
       ++open_by_name_[owner.name];
-      ++figures_[owner.name].count;
+      figures_[owner.name].count += owner.is_stretch ? 0 : 1;
       add_to(figures_[owner.name].self_device_time, own.self_time);
     }
     open_.emplace_hint(open_.end(), owner.number, Open{owner, own, counts});
@@ -44,7 +45,7 @@ public:
       }
       if (counts) {
         OwnerFigures& figures = figures_[owner.name];
-        add_to(figures.host_time, owner.end - owner.start);
+        add_to(figures.host_time, owner.is_stretch ? 0 : owner.end - owner.start);
         add_to(figures.device_time, launched.time);
         figures.device_count += launched.count;
       }
@@ -77,7 +78,8 @@ private:
 
 void OwnerTally::add_owner(const timeline::Event& owner, std::uint64_t number, bool is_listed) {
   owners_.push({number, owner.parent, owner.start, owner.end,
-                is_listed ? names_.number(owner.name) : unlisted});
+                is_listed ? names_.number(owner.name) : unlisted,
+                owner.find(timeline::stretch_key) != nullptr});
 }
 
 void OwnerTally::add_work(const timeline::Event& work, std::uint64_t owner) {

@@ -45,6 +45,7 @@ private:
     std::int64_t start;
     std::int64_t end;
     std::uint32_t name;
+    bool is_stretch;
 
     bool operator<(const Owner& other) const { return number < other.number; }
   };

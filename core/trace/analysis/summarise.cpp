@@ -10,6 +10,7 @@
 #include "core/trace/analysis/lines.hpp"
 #include "core/trace/analysis/owners.hpp"
 #include "core/trace/analysis/views.hpp"
+#include "core/trace/timeline/argument_keys.hpp"
 #include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::analysis {

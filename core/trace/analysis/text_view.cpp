@@ -211,11 +211,18 @@ std::string owners_text(const std::string& title, const std::vector<OwnerFigures
                  });
 }
 
+// A long name loses its middle, which here would be the file and the line.
+std::string without_upper_folders(const std::string& line) {
+  const std::size_t file = line.rfind('/', line.rfind("): "));
+  const std::size_t folder = file == 0 || file == std::string::npos ? 0 : line.rfind('/', file - 1);
+  return folder == 0 || folder == std::string::npos ? line : line.substr(folder + 1);
+}
+
 std::string lines_text(const std::vector<LineFigures>& lines) {
   return listing("Python lines", {{"Device"}, {"Count"}, {"Line", left}}, lines, top_rows,
                  [](const LineFigures& line) {
                    return Cells{time_text(line.device_time), count_text(line.device_count),
-                                line.name};
+                                without_upper_folders(line.name)};
                  });
 }
 

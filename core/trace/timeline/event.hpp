@@ -83,17 +83,6 @@ inline constexpr std::string_view device_range_category = "gpu_user_annotation";
 inline constexpr std::string_view operator_category = "cpu_op";
 inline constexpr std::string_view step_prefix = "ProfilerStep#";
 
-// Frames, the innermost first, each as "file(line): function".
-inline constexpr std::string_view stack_key = "Call stack";
-inline constexpr char frame_separator = ';';
-// A backward operator shares its number with the forward one, and names that one's thread.
-inline constexpr std::string_view sequence_key = "Sequence number";
-inline constexpr std::string_view forward_thread_key = "Fwd thread id";
-// On replayed work: what was open when its node was captured, the outermost first.
-inline constexpr std::string_view graph_operators_key = "graph operators";
-inline constexpr std::string_view graph_ranges_key = "graph ranges";
-inline constexpr std::string_view path_separator = " > ";
-
 // Whether an argument with this key holds a Device::id.
 constexpr bool names_device(std::string_view key) {
   return key == "fromDevice" || key == "toDevice" || key == "inDevice";

@@ -155,7 +155,9 @@ def test_misuse_is_an_error(tracebay, arguments, text):
     assert text in tracebay.run("check-plugin", *arguments, check=2).stderr
 
 
-@pytest.mark.parametrize("name", ["aie", "aiu", "cuda", "opencl", "xpu"])
+@pytest.mark.parametrize(
+    "name", ["aie", "aiu", "cuda", "itt", "nvtx", "opencl", "python", "pytorch", "xpu"]
+)
 def test_the_shipped_plugins_pass(tracebay, name):
     plugin = built(PLUGINS / f"{name}.so")
 

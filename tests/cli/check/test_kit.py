@@ -46,7 +46,7 @@ def test_the_examples_build_and_run_against_a_moved_install(tracebay, tool):
     assert samples[-1]["args"]["minor"] - samples[0]["args"]["minor"] >= 32
 
 
-@pytest.mark.parametrize("header", ["types.h", "plugin.h", "tracebay.h"])
+@pytest.mark.parametrize("header", ["types.h", "plugin.h", "tracebay.h", "optional.h"])
 @pytest.mark.parametrize("compiler", ["cc -x c -std=c99", "c++ -x c++ -std=c++11"])
 def test_each_abi_header_stands_alone_in_old_dialects(tracebay, compiler, header):
     source = f"#include <tracebay/{header}>\n" * 2

@@ -22,8 +22,8 @@ void stand_in_add_running(const void* kernel, std::size_t size, std::uint64_t du
 
 void stand_in_await_device();
 
-// A launch has gone into a graph that is being captured.
-void stand_in_report_graph_node();
+// Tells the subscriber of a graph or a node. The handle of a node, or of a stream, is its id.
+void stand_in_report_graph(CUpti_CallbackId id, CUpti_GraphData graph);
 
 std::uint64_t stand_in_now();
 }

@@ -191,15 +191,25 @@ void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   }
 }
 
-void stand_in_report_graph_node() {
+void stand_in_report_graph(CUpti_CallbackId id, CUpti_GraphData graph) {
   std::unique_lock lock(mutex);
-  constexpr CUpti_CallbackId created = CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED;
-  const bool is_wanted = state.functions.contains({CUPTI_CB_DOMAIN_RESOURCE, created});
+  const bool is_wanted = state.functions.contains({CUPTI_CB_DOMAIN_RESOURCE, id});
   const auto [callback, context] = std::pair(state.callback, state.context);
   lock.unlock();
-  if (const CUpti_ResourceData data{}; is_wanted) {
-    callback(context, CUPTI_CB_DOMAIN_RESOURCE, created, &data);
+  if (const CUpti_ResourceData data{.resourceDescriptor = &graph}; is_wanted) {
+    callback(context, CUPTI_CB_DOMAIN_RESOURCE, id, &data);
   }
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* nodeId) {
+  *nodeId = reinterpret_cast<std::uint64_t>(node);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream,
+                               std::uint8_t /*perThreadStream*/, std::uint32_t* streamId) {
+  *streamId = static_cast<std::uint32_t>(reinterpret_cast<std::uint64_t>(stream));
+  return stream != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 void stand_in_add_running(const void* kernel, std::size_t size, std::uint64_t duration_ns) {

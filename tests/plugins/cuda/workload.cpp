@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <bit>
 #include <cstdlib>
 #include <initializer_list>
 
@@ -104,6 +105,19 @@ void kernels() {
   }
 }
 
+constexpr std::uint32_t captured_graph = 8;
+constexpr std::uint32_t executable_graph = 9;
+std::uint64_t captured_nodes = 0;
+
+std::uint64_t node_id(std::uint64_t graph, std::uint64_t node) { return graph << 32U | node; }
+
+void report_graph(CUpti_CallbackId id, std::uint64_t graph, std::uint64_t node = 0) {
+  stand_in_report_graph(
+      id, {.graph = std::bit_cast<CUgraph>(graph),
+           .node = std::bit_cast<CUgraphNode>(node_id(graph, node)),
+           .originalNode = std::bit_cast<CUgraphNode>(node_id(captured_graph, node))});
+}
+
 void transfers() {
   call(CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020, CUPTI_CB_DOMAIN_RUNTIME_API, 2);
   run(CUpti_ActivityMemcpy6{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -195,11 +209,53 @@ void start_graph(int nodes, int microseconds) {
                       });
 }
 
+void begin_capture() {
+  launch_kernels(0);
+  captured_nodes = 0;
+  report_graph(CUPTI_CBID_RESOURCE_GRAPH_CREATED, captured_graph);
+}
+
 void capture_kernel() {
   launch_kernels(0);
   call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
-                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
-                      [](std::uint32_t) { stand_in_report_graph_node(); });
+                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, [](std::uint32_t) {
+                        report_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, captured_graph,
+                                     ++captured_nodes);
+                      });
+}
+
+// As PyTorch does, it destroys the captured graph afterwards.
+void instantiate() {
+  report_graph(CUPTI_CBID_RESOURCE_GRAPH_CREATED, executable_graph);
+  for (std::uint64_t node = 1; node <= captured_nodes; ++node) {
+    report_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, executable_graph, node);
+    report_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, executable_graph, node);
+    report_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING, captured_graph, node);
+  }
+  report_graph(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING, captured_graph);
+}
+
+void replay_graph() {
+  const std::uint32_t replay = call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000);
+  for (std::uint64_t node = 1; node <= captured_nodes; ++node) {
+    Kernel in_graph = kernel("node", replay);
+    in_graph.graphId = executable_graph;
+    in_graph.graphNodeId = node_id(executable_graph, node);
+    run(in_graph);
+  }
+}
+
+// A negative size is a release.
+void change_memory(int bytes, int address, int kind) {
+  launch_kernels(0);
+  add(CUpti_ActivityMemory4{
+      .kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+      .memoryOperationType = bytes < 0 ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
+                                       : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+      .memoryKind = static_cast<CUpti_ActivityMemoryKind>(kind),
+      .address = static_cast<std::uint64_t>(address),
+      .bytes = static_cast<std::uint64_t>(std::abs(bytes)),
+      .timestamp = stand_in_now()});
 }
 
 void synchronize() {

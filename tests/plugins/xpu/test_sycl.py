@@ -157,7 +157,8 @@ def test_sycl_on_the_cpu(tracebay, tmp_path, peer, python, env, uses_gpu):
 
 
 @pytest.mark.parametrize("version", ["0.17.0", "1.2.0"])
-def test_collectives(tracebay, python, version):
+@pytest.mark.parametrize("backends", [None, "xpu,itt"])
+def test_collectives(tracebay, python, version, backends):
     code = """
     gpu().xpu_prepare()
     import ittapi
@@ -165,7 +166,8 @@ def test_collectives(tracebay, python, version):
         time.sleep(0.001)
     time.sleep(1)  # The name is ittapi's, which frees it when the interpreter ends.
     """
-    trace = tracebay.record(*xpu.program(code, python), env=xpu.real_pti(version)).export()
+    options = {"env": xpu.real_pti(version), "backends": backends}
+    trace = tracebay.record(*xpu.program(code, python), **options).export()
     [collective] = trace.slices("collective_comm")
     assert collective["name"] == "xccl::allreduce"
     assert collective["dur"] > 1000

@@ -16,15 +16,16 @@ def launch(kernel, queue, buffer):
     kernel(queue, (1024,), None, buffer)
 
 
-schedule = tracebay.Schedule(wait=1, warmup=1, active=3)
-profile = tracebay.profile(backends="opencl", schedule=schedule) if "profile" in sys.argv else None
-
 context = pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1])
 queue = pyopencl.CommandQueue(context)
 kernel = pyopencl.Program(context, SOURCE).build().saxpy
 values = numpy.zeros(1024, numpy.float32)
 flags = pyopencl.mem_flags
 buffer = pyopencl.Buffer(context, flags.READ_WRITE | flags.COPY_HOST_PTR, hostbuf=values)
+
+# OpenCL runs already, so the hooks must be those of the import.
+schedule = tracebay.Schedule(wait=1, warmup=1, active=3)
+profile = tracebay.profile(backends="opencl", schedule=schedule) if "profile" in sys.argv else None
 
 with profile or contextlib.nullcontext():
     for _ in range(6):

@@ -8,6 +8,7 @@
 #include "core/trace/input/capture/id_map.hpp"
 #include "core/trace/input/capture/layout.hpp"
 #include "core/trace/input/capture/records.hpp"
+#include "core/trace/timeline/argument_keys.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::timeline {

@@ -8,6 +8,7 @@
 #include "core/trace/input/kineto/decimal.hpp"
 #include "core/trace/input/kineto/foreign_rows.hpp"
 #include "core/trace/link/items.hpp"
+#include "core/trace/timeline/argument_keys.hpp"
 
 namespace tracebay::import {
 namespace {
@@ -86,7 +87,8 @@ bool is_remade(const JsonMember& member, Shape shape) {
 bool enters_figures(std::string_view key) {
   using namespace timeline;
   return key == "bytes" || names_device(key) || key == stack_key || key == sequence_key ||
-         key == forward_thread_key || key == graph_operators_key || key == graph_ranges_key;
+         key == forward_thread_key || key == graph_operators_key || key == graph_ranges_key ||
+         key == stretch_key;
 }
 
 std::optional<std::int64_t> time_within_limits(std::string_view text) {

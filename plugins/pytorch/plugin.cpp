@@ -1,0 +1,151 @@
+// The PyTorch backend's entry and lifecycle: it adds its callbacks once PyTorch is in the process.
+#include <tracebay/plugin.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <tracebay/sdk/plugin_table.hpp>
+#include <tracebay/sdk/settings.hpp>
+#include <tracebay/sdk/settling.hpp>
+#include <utility>
+#include <vector>
+
+#include "import_watch.hpp"
+#include "observer.hpp"
+
+namespace tracebay::pytorch {
+namespace {
+
+// A forked child takes a new one, since the lock may have been held.
+struct Attachment {
+  std::mutex mutex;
+  std::vector<std::uint64_t> callbacks;
+  const Attachment* parents = nullptr;  // Keeps them reachable, for leak checkers.
+};
+
+Attachment*& attachment() {
+  static auto* current = new Attachment;
+  return current;
+}
+
+constinit std::atomic<const Library*> examined{nullptr};
+constinit std::atomic<Session*> waiting{nullptr};
+
+// PyTorch's list of callbacks is destroyed at exit, before the host stops us.
+constinit std::atomic<bool> is_exiting{false};
+constinit std::atomic<bool> is_removing{false};
+
+void note_exit() {
+  is_exiting = true;
+  sdk::poll_for(100'000'000, [] { return !is_removing; });
+}
+
+// Under the attachment's lock.
+void remove_callbacks() {
+  is_removing = true;
+  for (const std::uint64_t handle : std::exchange(attachment()->callbacks, {})) {
+    if (!is_exiting) {
+      examined.load()->remove_callback(handle);
+    }
+  }
+  is_removing = false;
+}
+
+void attach_if_loaded() {
+  if (waiting == nullptr) {
+    return;
+  }
+  // Before the lock, since it waits for a thread that is loading a library.
+  const auto loaded = sdk::VendorLibrary::mapped(library_name);
+  if (!loaded) {
+    return;
+  }
+  const std::scoped_lock lock(attachment()->mutex);
+  Session* session = waiting.exchange(nullptr);
+  if (session == nullptr) {
+    return;
+  }
+  tracebay_message failure{};
+  const tracebay_status status = sdk::guard(&failure, [&] {
+    if (examined == nullptr) {
+      examined = new Library(*loaded);
+      std::atexit(note_exit);
+    }
+    remove_callbacks();  // Those that a forked child has inherited.
+    for (const Callback& callback : callbacks_for(*examined, session->settings)) {
+      attachment()->callbacks.push_back(examined.load()->add_callback(callback));
+    }
+    session->context.debug("attached to " + loaded->path());
+  });
+  if (status != TRACEBAY_OK) {
+    session->context.set_state(status, failure.text);
+  }
+}
+
+class Backend {
+public:
+  static void probe(std::uint32_t /*flags*/, std::string& library) {
+    library = sdk::mapped_path(library_name).value_or("");
+  }
+
+  explicit Backend(const tracebay_plugin_options& options)
+      : context_(options),
+        settings_{.operators = sdk::detail_of(options) >= TRACEBAY_DETAIL_NORMAL,
+                  .shapes = sdk::detail_of(options) >= TRACEBAY_DETAIL_FULL} {
+    sdk::read_settings(options, {{"operators", &settings_.operators},
+                                 {"shapes", &settings_.shapes},
+                                 {"step", &settings_.step}});
+    if ((options.flags & TRACEBAY_CREATE_DRY) == 0 && context_.is_offered()) {
+      python_ = sdk::Python::find();
+    }
+    if (python_) {
+      watch_imports(*python_, [] { sdk::guard(nullptr, attach_if_loaded); });
+    }
+  }
+
+  tracebay_status start() {
+    context_.require();
+    waiting = &current_session.start(context_, settings_, python_);
+    is_started_ = true;
+    attach_if_loaded();
+    return TRACEBAY_ARMED;
+  }
+
+  static void flush() {}
+
+  void stop() {
+    is_started_ = false;
+    current_session.stop();
+    const std::scoped_lock lock(attachment()->mutex);
+    waiting = nullptr;
+    remove_callbacks();
+  }
+
+  static void on_first_record() { current_session.wake(); }
+
+  void continue_in_child(bool still_armed) const {
+    if (is_started_) {
+      current_session.continue_in_child(still_armed);
+      waiting = still_armed ? waiting.load() : nullptr;
+      is_removing = false;
+      attachment() = new Attachment{.callbacks = attachment()->callbacks, .parents = attachment()};
+    }
+  }
+
+private:
+  sdk::Context context_;
+  Settings settings_;
+  std::optional<sdk::Python> python_;
+  bool is_started_ = false;
+};
+
+constexpr tracebay_plugin table = sdk::plugin_table<Backend>("pytorch", TRACEBAY_RELEASE);
+
+}  // namespace
+}  // namespace tracebay::pytorch
+
+const tracebay_plugin* tracebay_plugin_entry(std::uint32_t host_abi_version) {
+  return tracebay::sdk::table_for_host(tracebay::pytorch::table, host_abi_version);
+}
