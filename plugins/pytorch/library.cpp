@@ -18,6 +18,7 @@ constexpr std::size_t inline_dimensions = 5;
 template <typename Member>
 Member member_at(const void* object, std::size_t offset) {
   Member member{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
   std::memcpy(static_cast<void*>(&member), static_cast<const char*>(object) + offset,
               sizeof member);
   return member;

@@ -1,4 +1,5 @@
 // The PyTorch backend's entry and lifecycle: it adds its callbacks once PyTorch is in the process.
+#include <dlfcn.h>
 #include <tracebay/plugin.h>
 
 #include <atomic>
@@ -79,6 +80,7 @@ void attach_if_loaded() {
     }
     session->context.debug("attached to " + loaded->path());
   });
+  dlerror();  // The program must not find an error of ours there.
   if (status != TRACEBAY_OK) {
     session->context.set_state(status, failure.text);
   }

@@ -66,7 +66,7 @@ class range:
             check(outcome)
 
     @_compiled_away
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object = None, value: object = None, traceback: object = None) -> None:
         if outcome := leave_range(self):
             if outcome == LEFT_TO_PYTHON and not _suspending.leave(self) and recording.value:
                 warn(f"the range {self._name!r} must end on the thread that began it")

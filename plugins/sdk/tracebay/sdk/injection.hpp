@@ -72,7 +72,9 @@ private:
 
   [[nodiscard]] std::string rivalry() const {
     return std::string(variable_) +
-           " names another tool, which gets the annotations: " + environment(variable_);
+           (is_free()
+                ? " was taken back for another tool"
+                : " names another tool, which gets the annotations: " + environment(variable_));
   }
 
   const char* variable_;

@@ -29,7 +29,8 @@ inline void read_settings(const tracebay_plugin_options& options,
         keys += keys.empty() ? "" : &each == known.end() - 1 ? " and " : ", ";
         keys += each.key;
       }
-      throw Error(TRACEBAY_INVALID_ARGUMENT, "unknown setting \"" + key + "\"; there are " + keys);
+      throw Error(TRACEBAY_INVALID_ARGUMENT,
+                  keys.insert(0, "unknown setting \"" + key + "\"; there are "));
     }
     bool* const* flag = std::get_if<bool*>(&setting->value);
     if (given.type != (flag != nullptr ? TRACEBAY_TYPE_BOOL : TRACEBAY_TYPE_STRING)) {
