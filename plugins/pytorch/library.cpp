@@ -1,7 +1,6 @@
 #include "library.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <string_view>
 #include <variant>
 
@@ -17,11 +16,7 @@ constexpr std::size_t inline_dimensions = 5;
 
 template <typename Member>
 Member member_at(const void* object, std::size_t offset) {
-  Member member{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression)
-  std::memcpy(static_cast<void*>(&member), static_cast<const char*>(object) + offset,
-              sizeof member);
-  return member;
+  return *reinterpret_cast<const Member*>(static_cast<const char*>(object) + offset);
 }
 
 void assume(bool holds, const std::string& assumption) {
