@@ -69,6 +69,7 @@ xxhash_dep = declare_dependency(
   compile_args: '-DXXH_INLINE_ALL',
   dependencies: dependency('libxxhash').partial_dependency(includes: true),
 )
+zstd_dep = dependency('libzstd', static: true)
 zlib_dep = dependency('zlib', static: true)
 # It packs whole blocks as tightly as zlib in half the time, but cannot stream.
 deflate_dep = dependency('libdeflate', static: true)

@@ -35,7 +35,15 @@ struct Command {
   bool runs_program = false;
 };
 
+inline Option job_option(std::string& folder) {
+  return {"CAPTURE", "FOLDER", "The job's capture folder", &folder, true};
+}
+
 Command record_command();
+Command start_command();
+Command stop_command();
+Command snapshot_command();
+Command status_command();
 Command export_command();
 Command summary_command();
 Command report_command();

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
@@ -20,6 +22,9 @@ void add_option(CLI::App& parser, const Option& option) {
       [&](auto* target) { return parser.add_option(option.names, *target, option.help); },
       option.target);
   added->type_name(option.value_name)->required(option.required);
+  if (option.names.starts_with('-')) {
+    added->allow_extra_args(false);  // A flag that can be repeated takes one value each time.
+  }
   if (!option.choices.empty()) {
     added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
   }
@@ -42,9 +47,19 @@ int take_program(const Command& command, CLI::App& parser, std::span<char*> word
   return static_cast<int>(end);
 }
 
+// Each segment of a live ring is held open while it is read.
+void allow_many_files() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
 int run(int argc, char** argv) {
-  const std::vector<Command> commands{record_command(), export_command(),  summary_command(),
-                                      report_command(), plugins_command(), check_plugin_command()};
+  const std::vector<Command> commands{record_command(),      start_command(),  stop_command(),
+                                      snapshot_command(),    status_command(), export_command(),
+                                      summary_command(),     report_command(), plugins_command(),
+                                      check_plugin_command()};
   CLI::App parser("Traces the work that programs give to accelerators.", "tracebay");
   parser.set_version_flag("--version", "tracebay " TRACEBAY_RELEASE);
   parser.require_subcommand(0, 1);
@@ -64,6 +79,9 @@ int run(int argc, char** argv) {
   }
   for (const Command& command : commands) {
     if (parser.got_subcommand(command.name)) {
+      if (!command.runs_program) {
+        allow_many_files();
+      }
       return command.run();
     }
   }

@@ -1,6 +1,7 @@
 // tracebay record
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 
@@ -18,6 +19,7 @@
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/input/capture/triggered_snapshot.hpp"
 #include "core/trace/timeline/kernel_kinds.hpp"
 
 namespace tracebay::cli {
@@ -25,7 +27,12 @@ namespace {
 
 struct RecordArguments {
   std::optional<std::string> output;
-  session::Request request{{{}, "--backends"}, {{}, "--config"}, {{}, "--detail"}};
+  session::Request request{{{}, "--backends"}, {{}, "--config"}};
+  std::optional<std::string> detail;
+  std::optional<std::string> keep;
+  std::optional<std::string> keep_size;
+  std::vector<std::string> triggers;
+  bool paused = false;
   std::optional<double> delay;
   std::optional<double> duration;
   bool strict = false;
@@ -55,6 +62,45 @@ void check_writable(const Destination& destination, bool strict) {
   }
 }
 
+session::Request request_of(const RecordArguments& arguments) {
+  session::Request request = arguments.request;
+  const auto add = [&](const char* key, const std::optional<std::string>& value, const char* flag) {
+    if (value) {
+      request.overrides.push_back({key, {*value}, flag});
+    }
+  };
+  add("detail", arguments.detail, "--detail");
+  add("keep", arguments.keep, "--keep");
+  add("keep_size", arguments.keep_size, "--keep-size");
+  if (arguments.paused) {
+    add("paused", "true", "--paused");
+  }
+  if (!arguments.triggers.empty()) {
+    request.overrides.push_back({"trigger", arguments.triggers, "--trigger"});
+  }
+  return request;
+}
+
+// Other ranks may run on, and their rings would forget it.
+void snapshot_bad_exit(const session::Config& config, const Destination& destination,
+                       const Ending& ending, std::uint64_t min_free) {
+  if (ending.status == 0 || destination.files().empty() ||
+      std::ranges::count(config.triggers, session::Trigger::Kind::exit, &session::Trigger::kind) ==
+          0) {
+    return;
+  }
+  const std::string how = ending.signal != 0
+                              ? "was killed by signal " + std::to_string(ending.signal)
+                              : "exited with status " + std::to_string(ending.status);
+  try {
+    capture::take_triggered_snapshot(
+        destination.folder(), {"exit", "the program " + how, std::chrono::system_clock::now()},
+        {config.trigger_cooldown, config.trigger_limit, config.min_free.value_or(min_free)});
+  } catch (const std::exception& error) {
+    log::warning(concat("the trigger 'exit' took no snapshot: ", error.what()));
+  }
+}
+
 Ending record(const RecordArguments& arguments) {
   const std::uint64_t delay = nanoseconds("--delay", arguments.delay, true);
   const std::uint64_t duration = nanoseconds("--duration", arguments.duration, false);
@@ -62,20 +108,24 @@ Ending record(const RecordArguments& arguments) {
   reserve_standard_streams();
   loader::anchor_plugin_path();
   std::optional<CrashNotice> crash_notice(std::in_place);
-  const session::Setup setup = session::make_setup(arguments.request, library_folder());
+  const session::Request request = request_of(arguments);
+  const session::Setup setup = session::make_setup(request, library_folder());
   session::warn_of_skipped(setup);
 
   const SharedFolder shared;
   StatusPipe status(shared);
   Launch launch(shared);
-  launch.prepare(setup, arguments.request, session::Reporter(status.path(), true));
+  launch.prepare(setup, request, session::Reporter(status.path(), true));
   crash_notice.reset();
+  // Before the folder is there, so that every request in it comes later.
+  const std::uint64_t launched_at = capture::posix_ns(CLOCK_REALTIME);
   const Destination destination(arguments.output, arguments.program.front());
   check_writable(destination, arguments.strict);
   const std::uint64_t start_at = capture::posix_ns(CLOCK_REALTIME) + delay;
   const session::Handoff handoff{getpid(),
                                  delay != 0 ? start_at : 0,
                                  duration != 0 ? start_at + duration : 0,
+                                 launched_at,
                                  capture::default_min_free(destination.absolute_folder()),
                                  destination.name_prefix(),
                                  status.path()};
@@ -87,6 +137,7 @@ Ending record(const RecordArguments& arguments) {
     destination.tidy();
     return ending;
   }
+  snapshot_bad_exit(setup.config, destination, ending, handoff.min_free);
   bool succeeded = false;
   try {
     const session::Reports reports = status.finish();
@@ -121,7 +172,15 @@ Command record_command() {
            &arguments->request.backends.text},
           {"--config", "JSON", "A JSON file, or inline JSON", &arguments->request.config.text},
           {"--detail", "LEVEL", "light: no operators; normal; full: shapes and Python stacks too",
-           &arguments->request.detail.text},
+           &arguments->detail},
+          {"--keep", "TIME", "Keep only the latest records, such as those of 60s",
+           &arguments->keep},
+          {"--keep-size", "SIZE", "Keep at most this much of each process, such as 256M",
+           &arguments->keep_size},
+          {"--paused", "", "Record nothing until `tracebay start`", &arguments->paused},
+          {"--trigger", "SPEC",
+           "Take a snapshot at slow:FACTOR, slow:FACTOR:RANGE, stall:TIME or exit; may be repeated",
+           &arguments->triggers},
           {"--delay", "S", "Start after this many seconds", &arguments->delay},
           {"--duration", "S", "Record for this many seconds; the program runs on",
            &arguments->duration},

@@ -1,4 +1,5 @@
 subdir('support')
+subdir('format')
 subdir('host')
 subdir('trace')
 subdir('api')

@@ -1,4 +1,5 @@
 subdir('support')
+subdir('core/format')
 subdir('core/host')
 subdir('core/trace/link')
 subdir('core/trace/timeline')

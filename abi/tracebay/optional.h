@@ -21,7 +21,7 @@
   X(version) X(last_error) X(list_backends) X(session_create) X(session_start) X(session_stop) \
   X(session_destroy) X(session_export) X(session_read) X(session_read_counts) X(shutdown) \
   X(range_open) X(range_close) X(range_start) X(range_finish) X(instant) X(counter) X(step) \
-  X(add_metadata) X(correlation_push) X(correlation_pop)
+  X(add_metadata) X(correlation_push) X(correlation_pop) X(pause) X(resume) X(snapshot)
 /* clang-format on */
 
 /* `step` is tracebay_step, and so on. A function that the library lacks is NULL; so is everything

@@ -168,14 +168,15 @@ typedef struct tracebay_host {
    * if the vendor registers its own later. */
   void (*set_state)(tracebay_sink sink, tracebay_status state, const char* reason);
 
-  /* Equal bytes give the same id. The text needs no NUL, and need not be valid UTF-8. */
+  /* Equal bytes give the same id. The text needs no NUL, and need not be valid UTF-8. A ring that
+   * runs out of room forgets the texts that have not been used for longest. */
   tracebay_id (*intern)(tracebay_sink sink, const char* text, size_t length);
 
   /* The first declaration of an index holds. */
   tracebay_status (*declare_device)(tracebay_sink sink, const tracebay_device* device);
   /* Equal tracks give the same id. */
   tracebay_id (*declare_track)(tracebay_sink sink, const tracebay_track* track);
-  /* Each call gives a new id. */
+  /* Each call gives a new id, but after a resume an equal schema keeps the one that it had. */
   tracebay_id (*declare_schema)(tracebay_sink sink, const tracebay_schema* schema);
 
   /* A clock of the vendor's own. Sample it when attaching, at each flush and in stop. */
@@ -249,6 +250,21 @@ typedef struct tracebay_context_extension {
   void (*visit_open)(tracebay_sink sink, tracebay_span_visitor visit, void* context);
 } tracebay_context_extension;
 
+/* Since 1.1. An extension of the host, through which a plugin tells what is in flight. That can be
+ * read while the process hangs, and after it is killed. None of it is a record. */
+#define TRACEBAY_EXTENSION_FLIGHT "tracebay.flight/1"
+
+typedef struct tracebay_flight_extension {
+  uint32_t size;
+  uint32_t reserved;
+  /* The calling thread is in the vendor's function of this name, until its leave. */
+  void (*enter)(tracebay_sink sink, const char* name);
+  void (*leave)(tracebay_sink sink);
+  /* Of the work on a track that has not been seen to finish, this is the oldest. A name of 0 says
+   * that there is none. Its age counts from when the correlation changes. Takes a lock. */
+  void (*set_oldest)(tracebay_sink sink, tracebay_id track, tracebay_id name, uint64_t correlation);
+} tracebay_flight_extension;
+
 /* ---- The plugin's table ---- */
 
 /* The host's buffer for one NUL-terminated text. It arrives empty. */
@@ -258,7 +274,10 @@ typedef struct tracebay_message {
 
 enum {
   /* The instance only checks settings or prepares a launch, and will never be started. */
-  TRACEBAY_CREATE_DRY = 1
+  TRACEBAY_CREATE_DRY = 1,
+  /* Since 1.1. The session begins paused. A plugin with the pause extension may put off attaching
+   * until resume, but still says TRACEBAY_OK once the program uses its vendor. */
+  TRACEBAY_CREATE_PAUSED = 2
 };
 
 /* How much the user wants to know. Each plugin decides what that means; its settings beat it. */
@@ -424,6 +443,20 @@ typedef struct tracebay_stop_extension {
    * possibly in a signal handler, so it must not allocate or lock. stop follows if it says so. */
   uint32_t (*ran_unseen)(void);
 } tracebay_stop_extension;
+
+/* Since 1.1. Lets a paused session cost less. Without it a plugin records on, and the host discards
+ * what it emits. Both are called between start and stop, in turn with flush, also while armed.
+ * Either may find the plugin in that state already. */
+#define TRACEBAY_EXTENSION_PAUSE "tracebay.pause/1"
+
+typedef struct tracebay_pause_extension {
+  uint32_t size;
+  uint32_t reserved;
+  /* Records no further launches, and then does what settle does. */
+  tracebay_status (*pause)(void* instance, const tracebay_settle_request* request,
+                           tracebay_message* message);
+  tracebay_status (*resume)(void* instance, tracebay_message* message);
+} tracebay_pause_extension;
 
 /* Called in a forked child, on its only thread, for every instance that is not destroyed. Another
  * thread may have held the plugin's locks, and no vendor call is safe. With `still_armed` the

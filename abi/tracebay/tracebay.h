@@ -129,6 +129,16 @@ TRACEBAY_EXPORT tracebay_status tracebay_session_read_counts(tracebay_session se
  * tearing a vendor's runtime down by hand. It can be repeated, and new sessions may follow. */
 TRACEBAY_EXPORT tracebay_status tracebay_shutdown(void);
 
+/* ---- Whatever records in this process. Since 1.1. Without that, TRACEBAY_WRONG_STATE. ---- */
+
+/* Waits for the work that was launched, as stop does. Either may be repeated. */
+TRACEBAY_EXPORT tracebay_status tracebay_pause(void);
+TRACEBAY_EXPORT tracebay_status tracebay_resume(void);
+
+/* Writes what has been recorded and is still kept, while recording goes on. `path` is a trace as
+ * for tracebay_session_export, or else a new capture folder. */
+TRACEBAY_EXPORT tracebay_status tracebay_snapshot(const char* path);
+
 /* ---- Annotations ----
  *
  * They go to whatever records in this process. When nothing does, they do nothing.
@@ -136,7 +146,7 @@ TRACEBAY_EXPORT tracebay_status tracebay_shutdown(void);
  * ARRAY, and up to 1 MiB in all.
  */
 
-/* Not 0 while something records. Read it through tracebay_is_recording. */
+/* Not 0 while something records, or is paused. Read it through tracebay_is_recording. */
 TRACEBAY_EXPORT extern uint32_t tracebay_recording;
 
 static inline int tracebay_is_recording(void) {

@@ -1,13 +1,11 @@
 // Writes the capture of a long, quiet job, without waiting for it. Each of its threads
 // ends one range between two rounds of the writer, so each range has a chunk of its own.
 #include <tracebay/types.h>
-#include <xxhash.h>
 
 #include <cstdio>
-#include <cstring>
 #include <string>
 
-#include "core/format/format.hpp"
+#include "core/format/sealing.hpp"
 
 namespace tracebay::capture {
 namespace {
@@ -23,33 +21,23 @@ ClockSample clocks_at(std::uint64_t time) {
   return {boot_ns + time, boot_ns + time, boot_ns + time, unix_ns + time};
 }
 
-template <typename Struct>
-std::string bytes_of(const Struct& value, std::string text = {}) {
-  text.resize(padded(text.size()), ' ');
-  return std::string(reinterpret_cast<const char*>(&value), sizeof value) + text;
-}
-
-void write_with_checksum(std::string bytes) {
-  constexpr std::size_t covered = sizeof(Magic) + sizeof(std::uint64_t);
-  const std::uint64_t checksum = XXH3_64bits(&bytes[covered], bytes.size() - covered);
-  std::memcpy(&bytes[sizeof(Magic)], &checksum, sizeof checksum);
-  std::fwrite(bytes.data(), 1, bytes.size(), stdout);
-}
+void write(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stdout); }
 
 void write_chunk(std::uint64_t sequence, std::uint32_t thread, std::uint64_t opened,
                  std::uint64_t written, const std::string& entry) {
-  const auto size = static_cast<std::uint32_t>(entry.size());
-  write_with_checksum(bytes_of(
-      ChunkHeader{chunk_magic, 0, sequence, size, thread, clocks_at(opened), clocks_at(written)},
-      entry));
+  static Sealer sealer;
+  const SealedChunk sealed =
+      sealer.seal({chunk_magic, 0, sequence, 0, thread, clocks_at(opened), clocks_at(written)},
+                  entry, Coding::raw);
+  write(sealed.head);
+  write(sealed.tail);
 }
 
 void write_job(std::uint64_t length) {
   const std::string process = R"({"pid":)" + std::to_string(pid) +
                               R"(,"program":"server","host":"node",)"
                               R"("sources":[{"name":"host","version":"1"}]})";
-  const auto info_size = static_cast<std::uint32_t>(padded(process.size()));
-  write_with_checksum(bytes_of(FileHeader{file_magic, 0, 1, info_size, clocks_at(0)}, process));
+  write(sealed_file_header(clocks_at(0), process));
 
   std::uint64_t ranges = 0;
   for (std::uint64_t round = 0; round < length; round += round_ns) {
@@ -62,7 +50,9 @@ void write_job(std::uint64_t length) {
                                   .id = ++ranges,
                                   .name_length = static_cast<std::uint32_t>(name.size()),
                                   .kind = TRACEBAY_KIND_RANGE};
-      write_chunk(ranges, pid + thread, start, round + round_ns, bytes_of(range, name));
+      std::string entry(bytes_of(range));
+      append_padded(entry, name);
+      write_chunk(ranges, pid + thread, start, round + round_ns, entry);
     }
   }
 
@@ -70,9 +60,7 @@ void write_job(std::uint64_t length) {
   const std::string end = R"({"type":"end","stopped":[)" + uptime + uptime + uptime +
                           std::to_string(unix_ns + length) + R"(],"written":[)" +
                           std::to_string(ranges) + "]}";
-  const auto size = static_cast<std::uint32_t>(sizeof(NoteEntry) + padded(end.size()));
-  const NoteEntry note{{size, EntryType::note}, 1, static_cast<std::uint32_t>(end.size())};
-  write_chunk(ranges + 1, pid, length, length, bytes_of(note, end));
+  write_chunk(ranges + 1, pid, length, length, text_entry<NoteEntry>(EntryType::note, 0, 1, end));
 }
 
 }  // namespace

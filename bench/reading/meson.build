@@ -1,1 +1,1 @@
-executable('long_job', 'long_job.cpp', dependencies: [root_dep, abi_dep, xxhash_dep])
+executable('long_job', 'long_job.cpp', dependencies: [root_dep, abi_dep, format_dep])

@@ -92,7 +92,7 @@ Instance::Instance(const loader::Plugin& plugin, const Request& request, const C
              .path = plugin.path.c_str(),
              .settings = settings.data(),
              .setting_count = settings.size(),
-             .detail = request.config.detail},
+             .detail = request.config.detail()},
             {}};
   if (creation.from_the_future) {
     options.known.size = sizeof options;
@@ -138,6 +138,24 @@ void Instance::settle(std::uint32_t flags) {
     drain("settle", [&](void* handle, tracebay_message* message) {
       return settle(handle, &request, message);
     });
+  }
+}
+
+void Instance::pause_and_resume() {
+  const auto extension = plugin_.extension<tracebay_pause_extension>(TRACEBAY_EXTENSION_PAUSE);
+  const tracebay_settle_request request{sizeof request, 0, /*timeout_ns=*/500'000'000,
+                                        static_cast<std::uint32_t>(gettid())};
+  if (extension.pause == nullptr || extension.resume == nullptr) {
+    return;
+  }
+  for (int turn = 0; turn < 2; ++turn) {
+    drain("pause", [&](void* handle, tracebay_message* message) {
+      return extension.pause(handle, &request, message);
+    });
+  }
+  flush();
+  for (int turn = 0; turn < 2; ++turn) {
+    drain("resume", extension.resume);
   }
 }
 

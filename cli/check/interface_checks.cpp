@@ -84,6 +84,7 @@ void check_tables(const loader::Plugin& plugin) {
     check_extension<tracebay_correlation_extension>(plugin, TRACEBAY_EXTENSION_CORRELATION);
     check_extension<tracebay_companion_extension>(plugin, TRACEBAY_EXTENSION_COMPANION);
     check_extension<tracebay_fork_extension>(plugin, TRACEBAY_EXTENSION_FORK);
+    check_extension<tracebay_pause_extension>(plugin, TRACEBAY_EXTENSION_PAUSE);
     check_extension<tracebay_stop_extension>(plugin, TRACEBAY_EXTENSION_STOP);
   }
   tell::ran(Check::tables);

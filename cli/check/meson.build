@@ -11,6 +11,7 @@ check_dep = declare_dependency(
     'session_checks.cpp',
     'sink.cpp',
     'strict_context.cpp',
+    'strict_flight.cpp',
     'strict_host.cpp',
     'times.cpp',
     dependencies: [session_dep, sdk_dep],

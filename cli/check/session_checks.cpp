@@ -110,6 +110,7 @@ Result run_session(const loader::Plugin& plugin, const Request& request, const C
       work_in_an_operator(plugin, instance, request);
     }
     std::this_thread::sleep_for(20ms);
+    instance.pause_and_resume();
     instance.settle(0);
     instance.flush();
     instance.stop();

@@ -156,6 +156,12 @@ bool Sink::sample_clock(tracebay_id clock, std::uint64_t ticks, std::uint64_t ra
   return true;
 }
 
+void Sink::check_oldest(tracebay_id track, tracebay_id name) const {
+  std::ignore =
+      require_id(tracks_.contains(track), track, Check::records, "set_oldest: its track") &&
+      require_id(name == 0 || texts_.contains(name), name, Check::records, "set_oldest: its name");
+}
+
 bool Sink::emit(const tracebay_record& record) {
   ++record_count;
   const auto found = schemas_.find(record.schema);

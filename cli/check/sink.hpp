@@ -28,6 +28,7 @@ public:
   bool sample_clock(tracebay_id clock, std::uint64_t ticks, std::uint64_t raw_before,
                     std::uint64_t raw_after);
   bool emit(const tracebay_record& record);
+  void check_oldest(tracebay_id track, tracebay_id name) const;
 
   Phase phase = Phase::created;
   tracebay_status state = TRACEBAY_OK;  // From start, and then from set_state.

@@ -8,6 +8,7 @@
 
 #include "cli/check/child.hpp"
 #include "cli/check/strict_context.hpp"
+#include "cli/check/strict_flight.hpp"
 
 namespace tracebay::check {
 namespace {
@@ -65,8 +66,11 @@ tracebay_status accept_for_status(tracebay_sink number, const std::string& call,
 }
 
 const void* get_extension(const char* name) {
-  return name != nullptr && std::string_view(name) == TRACEBAY_EXTENSION_CONTEXT ? &strict_context
-                                                                                 : nullptr;
+  const std::string_view wanted = name != nullptr ? name : "";
+  if (wanted == TRACEBAY_EXTENSION_FLIGHT) {
+    return &strict_flight;
+  }
+  return wanted == TRACEBAY_EXTENSION_CONTEXT ? &strict_context : nullptr;
 }
 
 void write_log(tracebay_sink number, std::uint32_t level, const char* text) {

@@ -5,12 +5,15 @@
 #include <set>
 
 #include "cli/progress_line.hpp"
-#include "cli/record/fold.hpp"
+#include "core/format/file_names.hpp"
+#include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/analysis/summarise.hpp"
 #include "core/trace/export/export.hpp"
 #include "core/trace/input/capture/captures.hpp"
+#include "core/trace/input/capture/snapshot.hpp"
+#include "core/trace/input/capture/triggered_snapshot.hpp"
 
 namespace tracebay::cli {
 namespace {
@@ -115,6 +118,9 @@ void warn_of_notices(const timeline::Info& info, const Reports& reports) {
       log::warning(line);
     }
   }
+  for (const timeline::Unfinished& work : info.unfinished) {
+    log::warning(timeline::describe(info, work));
+  }
   for (const timeline::Damage& damage : info.damage) {
     log::warning(
         concat(damage.path, ": at byte ", std::to_string(damage.offset), ": ", damage.cause));
@@ -125,7 +131,7 @@ void warn_of_notices(const timeline::Info& info, const Reports& reports) {
 bool warn_of_vanished(const timeline::Info& info, const Reports& reports) {
   std::set<std::string> vanished = reports.open_captures;
   for (const std::string& path : info.files) {
-    vanished.erase(path.substr(path.rfind('/') + 1));
+    vanished.erase(capture::FileName::of(path.substr(path.rfind('/') + 1)).stem);
   }
   if (!vanished.empty()) {
     log::warning(concat("all records of ", std::to_string(vanished.size()),
@@ -148,6 +154,10 @@ void explain_emptiness(const Closing& closing, const Findings& findings) {
       log::warning(
           "the program did not load Tracebay; a static or setuid program cannot be traced");
     }
+    return;
+  }
+  if (closing.setup.config.paused) {
+    log::warning("the recording began paused; `tracebay start` begins it");
     return;
   }
   if (closing.setup.backends.empty()) {
@@ -173,7 +183,9 @@ bool Closing::run() const {
   ProgressLine progress;
   const auto phase = [&](const char* verb) { return quiet ? nullptr : progress.phase(verb); };
   const std::vector<std::string> files = destination.files();
-  std::ranges::for_each(files, fold_pool);
+  for (const std::vector<std::string>& process : capture::group_segments(files)) {
+    capture::fold_pool(process.back());
+  }
   const timeline::Depth depth = destination.export_path() ? timeline::Depth::links
                                 : quiet                   ? timeline::Depth::counts
                                                           : timeline::Depth::events;
@@ -181,9 +193,11 @@ bool Closing::run() const {
   progress.clear();
   const timeline::Info& info = input->info();
   std::uint64_t written = 0;
+  std::uint64_t aged_out = 0;
   std::uint64_t left_out = 0;
   for (const timeline::Source& source : info.sources) {
-    written += source.written;
+    written += source.written + source.aged_out;
+    aged_out += source.aged_out;
     left_out += timeline::total(source.left_out);
   }
   if (!quiet && written != 0) {
@@ -209,8 +223,15 @@ bool Closing::run() const {
   if (!quiet && written != 0) {
     say(concat("Records: ", std::to_string(written + findings.dropped()), " emitted, ",
                std::to_string(written), " written, ", std::to_string(findings.dropped()),
-               " dropped, ", std::to_string(left_out), " left out"));
+               " dropped, ", std::to_string(left_out), " left out",
+               aged_out != 0 ? ", " + std::to_string(aged_out) + " aged out" : ""));
     say("Capture: " + destination.folder());
+    const std::string snapshots = concat(destination.folder(), "/", capture::snapshots_name);
+    for (const std::string& name : list_folder(snapshots)) {
+      if (!name.starts_with('.')) {
+        say(concat("Snapshot: ", snapshots, "/", name));
+      }
+    }
   }
   if (!quiet && destination.export_path()) {
     say("Trace:   " + *destination.export_path());

@@ -90,7 +90,7 @@ void Launch::prepare(const session::Setup& setup, const session::Request& reques
         list.starts_with('-') && !earlier.empty() ? concat(earlier, ",", list) : list);
   }
   // Its text, since the file may be a pipe, or change while the program runs.
-  if (request.config.text || request.detail.text || !get(session::config_variable).empty()) {
+  if (request.config.text || !request.overrides.empty() || !get(session::config_variable).empty()) {
     set(session::config_variable, fit_for_variable(setup.config.json));
   }
 

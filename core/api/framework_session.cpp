@@ -9,6 +9,7 @@
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/input/capture/capture_file.hpp"
 
 namespace tracebay::api {
 namespace {
@@ -40,6 +41,9 @@ FrameworkSession::FrameworkSession(const tracebay_session_options& options)
   session::warn_of_skipped(setup);
 
   if (options.output == nullptr || *options.output == '\0') {
+    if (!setup.config.triggers.empty()) {
+      throw invalid_argument("a trigger needs an output folder for its snapshots");
+    }
     temporary_.emplace();
   }
   const std::string folder = temporary_ ? temporary_->path() : absolute_path(options.output);
@@ -47,7 +51,10 @@ FrameworkSession::FrameworkSession(const tracebay_session_options& options)
     throw Error(concat("cannot create ", folder, ": ", errno_text(error)));
   }
   join_process();
-  session_ = std::make_shared<Session>(setup, Session::Output{folder, ""}, session::Reporter());
+  const auto obeys_from =
+      temporary_ ? std::nullopt : std::optional(capture::posix_ns(CLOCK_REALTIME));
+  session_ = std::make_shared<Session>(setup, Session::Output{folder, "", obeys_from},
+                                       session::Reporter());
 }
 
 void FrameworkSession::forget_window_after_fork() {
@@ -112,8 +119,11 @@ std::unique_ptr<timeline::Timeline> FrameworkSession::open_timeline(timeline::De
   std::vector<std::string> files;
   const capture::Counts written = session_->capture().ledger().written();
   const bool has_records = std::any_of(written.begin(), written.end(), std::identity());
+  if (session_->config().keep.is_ring()) {
+    files = capture::files_of_stem(session_->capture().stem());
+  }
   if (const std::string path = session_->capture().path();
-      has_records || access(path.c_str(), F_OK) == 0) {
+      files.empty() && (has_records || access(path.c_str(), F_OK) == 0)) {
     files.push_back(path);
   }
   timeline::CaptureOptions options{.depth = depth};
@@ -174,6 +184,7 @@ std::vector<FrameworkSession::Account> FrameworkSession::accounts() {
         account.counts = read;
       }
     }
+    account.counts.aged_out = 0;  // They count as written, or are from before the window.
     if (!joined_) {
       account.counts.written = written[accounts.size() - 1];
     }

@@ -27,6 +27,9 @@ extern "C" {
   X(session_read_counts, (tracebay_session session, tracebay_counts_visitor visit, void* context), \
     (session, visit, context)) \
   X(shutdown, (void), ()) \
+  X(pause, (void), ()) \
+  X(resume, (void), ()) \
+  X(snapshot, (const char* path), (path)) \
   X(range_open, \
     (const char* name, const tracebay_arg* args, size_t arg_count, tracebay_range* range), \
     (name, args, arg_count, range)) \

@@ -7,7 +7,9 @@
 #include "core/api/copies.hpp"
 #include "core/api/exit.hpp"
 #include "core/api/recording.hpp"
+#include "core/api/remote_control.hpp"
 #include "core/api/session_table.hpp"
+#include "core/api/triggers.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/process.hpp"
 
@@ -20,6 +22,13 @@ void after_fork_in_child() {
     forget_sessions_after_fork();
     resume_recording_in_child();
   });
+}
+
+void open_to_outside(const std::shared_ptr<session::Session>& session) {
+  if (session->obeys_from()) {
+    serve_requests(session);
+    watch_triggers(session);
+  }
 }
 
 }  // namespace
@@ -41,6 +50,7 @@ void join_process() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
     session::Session::on_running_change = announce_recording;
+    session::Session::on_start = open_to_outside;
     pthread_atfork(hold_recording_for_fork, release_recording_after_fork, after_fork_in_child);
     install_exit_handlers();
   });

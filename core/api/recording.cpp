@@ -9,6 +9,7 @@
 #include "core/api/copies.hpp"
 #include "core/api/host_process.hpp"
 #include "core/api/main_thread.hpp"
+#include "core/format/request_file.hpp"
 #include "core/host/session/handoff.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
@@ -89,9 +90,16 @@ void start_recording(const std::string& output, const session::Handoff& handoff,
     setup.config.min_free = handoff.min_free;
   }
   join_process();
-  current = new Recording{
-      std::make_shared<Session>(setup, Session::Output{folder, handoff.name_prefix}, reporter),
-      handoff.start_at, handoff.stop_at};
+  const Session::Output destination{
+      folder, handoff.name_prefix,
+      handoff.launched_at != 0 ? handoff.launched_at : capture::posix_ns(CLOCK_REALTIME)};
+  // A process that starts in mid-job need not first attach, only to be paused; nor the reverse.
+  if (const capture::Request request = capture::read_request(capture::request_path(folder));
+      request.window_at >= destination.obeys_from) {
+    setup.config.paused = !capture::wants_records(request, capture::posix_ns(CLOCK_REALTIME));
+  }
+  current = new Recording{std::make_shared<Session>(setup, destination, reporter), handoff.start_at,
+                          handoff.stop_at};
   follow_window(*current);
 }
 

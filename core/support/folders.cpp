@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -76,6 +77,13 @@ void remove_flat_folder(const char* path) {
   close(folder);
   rmdir(path);
 }
+
+FolderLock::FolderLock(const std::string& path)
+    : descriptor_(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  TEMP_FAILURE_RETRY(flock(descriptor_, LOCK_EX));
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
 
 std::string unique_token() {
   // The time stands in where the kernel has no randomness to give.

@@ -23,6 +23,18 @@ std::string temporary_path();
 // Removes a folder and the files in it, with no allocation and no lock.
 void remove_flat_folder(const char* path);
 
+// Keeps out others that lock the folder, where its file system has locks.
+class FolderLock {
+public:
+  explicit FolderLock(const std::string& path);
+  ~FolderLock();
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+private:
+  int descriptor_;
+};
+
 // Twelve random hexadecimal digits, for a name that no other process on any host has.
 std::string unique_token();
 

@@ -20,6 +20,7 @@ support_dep = declare_dependency(
     'rank.cpp',
     'standby.cpp',
     'text.cpp',
+    'units.cpp',
     dependencies: [root_dep, abi_dep, spdlog_dep],
     kwargs: core_kwargs,
   ),

@@ -63,9 +63,9 @@ const ApiCall& CallRecorder::describe(Function function) const {
   return calls[function.id < calls.size() ? function.id : 0];
 }
 
-void CallRecorder::open(const sdk::Sink& sink, bool all_calls) {
+void CallRecorder::open(const sdk::Sink& sink, const sdk::Flight& flight, bool all_calls) {
   auto* session =
-      new Session{sink, all_calls, latest_ != nullptr ? latest_->number + 1 : 1, latest_};
+      new Session{sink, flight, all_calls, latest_ != nullptr ? latest_->number + 1 : 1, latest_};
   latest_ = session;
   for (std::size_t index = 0; index < apis_.size(); ++index) {
     const auto declare = [&](std::uint32_t flow, std::uint32_t work) {
@@ -98,6 +98,7 @@ void CallRecorder::on_call(Function function, const CUpti_CallbackData& call) {
   OpenCall& open = open_call;
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (open.session != session->number) {
+      session->flight.enter(api.calls[function.id].name.c_str());
       open = {session->number, function, sdk::now_ns(CLOCK_MONOTONIC_RAW)};
     }
     return;
@@ -108,6 +109,7 @@ void CallRecorder::on_call(Function function, const CUpti_CallbackData& call) {
   }
   const std::uint64_t end = sdk::now_ns(CLOCK_MONOTONIC_RAW);
   open.session = 0;
+  session->flight.leave();
 
   // Some of the other functions return no status.
   const ApiCall::Role role = api.calls[function.id].role;

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <tracebay/sdk/flight.hpp>
 #include <tracebay/sdk/sink.hpp>
 #include <vector>
 
@@ -30,7 +31,7 @@ public:
   [[nodiscard]] std::vector<Function> functions_to_watch(bool all_calls) const;
   [[nodiscard]] const ApiCall& describe(Function function) const;
 
-  void open(const sdk::Sink& sink, bool all_calls);
+  void open(const sdk::Sink& sink, const sdk::Flight& flight, bool all_calls);
   void close() { session_ = nullptr; }
 
   // From any thread. It takes no lock, except at a function's first call.
@@ -54,6 +55,7 @@ private:
   // Small, and never freed: a callback may still be using it.
   struct Session {
     sdk::Sink sink;
+    sdk::Flight flight;
     bool all_calls;
     std::uint32_t number;
     const Session* previous;

@@ -63,7 +63,11 @@ public:
   }
 
   explicit Backend(const tracebay_plugin_options& options)
-      : sink_(options), path_(options.path), settings_(settings_of(options)) {
+      : sink_(options),
+        flight_(options),
+        path_(options.path),
+        settings_(settings_of(options)),
+        paused_((options.flags & TRACEBAY_CREATE_PAUSED) != 0 && !needs_links(sink_)) {
     if ((options.flags & TRACEBAY_CREATE_DRY) == 0) {
       setenv(injection_variable, path_.c_str(), 0);
     }
@@ -105,17 +109,48 @@ public:
     }
   }
 
-  static void push_correlation(std::uint32_t scope, std::uint64_t id) {
-    tracer.load()->push(scope, id);
+  // CUPTI is switched off as at stop, but is never finalised: the program runs on, on any thread.
+  // With links it stays on, since the program's threads call it for each range.
+  void pause(const tracebay_settle_request& request) {
+    if (needs_links(sink_)) {
+      return settle(request);
+    }
+    const std::scoped_lock lock(rendezvous()->mutex);
+    paused_ = true;
+    if (attached_.exchange(false)) {
+      tracer.load()->settle({request.size, TRACEBAY_SETTLE_FOR_STOP, request.timeout_ns});
+      tracer.load()->stop();
+    }
   }
-  static void pop_correlation(std::uint32_t scope) { tracer.load()->pop(scope); }
-  static void name_stream(std::string_view api, std::uint64_t handle, const char* name) {
-    if (api == "cuda") {
+
+  void resume() {
+    const std::scoped_lock lock(rendezvous()->mutex);
+    if (std::exchange(paused_, false) && has_seen_cuda_) {
+      attach(/*from_the_start=*/false);
+    }
+  }
+
+  void push_correlation(std::uint32_t scope, std::uint64_t id) const {
+    if (attached_) {
+      tracer.load()->push(scope, id);
+    }
+  }
+  void pop_correlation(std::uint32_t scope) const {
+    if (attached_) {
+      tracer.load()->pop(scope);
+    }
+  }
+  void name_stream(std::string_view api, std::uint64_t handle, const char* name) const {
+    if (attached_ && api == "cuda") {
       tracer.load()->name_stream(handle, name);
     }
   }
 
-  static void settle(const tracebay_settle_request& request) { tracer.load()->settle(request); }
+  void settle(const tracebay_settle_request& request) const {
+    if (attached_) {
+      tracer.load()->settle(request);
+    }
+  }
 
   // With our file named in the variable, the driver would have called it.
   static bool ran_unseen() {
@@ -146,20 +181,31 @@ public:
 private:
   void attach(bool from_the_start) {
     process_with_cuda = getpid();
+    has_seen_cuda_ = true;
+    if (paused_) {
+      return sink_.set_state(TRACEBAY_OK);  // CUPTI is not even loaded, so this costs nothing.
+    }
     if (tracer == nullptr) {
       tracer = new Tracer;
     }
-    tracer.load()->start(sink_, settings_, from_the_start);
+    tracer.load()->start(sink_, flight_, settings_, from_the_start);
     attached_ = true;
-    sink_.set_state(TRACEBAY_OK);
-    // After the host's handler, which set_state has registered, so that this one runs first.
-    std::atexit([] { tracer.load()->note_exit(); });
+    if (!std::exchange(has_attached_before_, true)) {
+      sink_.set_state(TRACEBAY_OK);
+      // After the host's handler, which set_state has registered, so that this one runs first.
+      std::atexit([] { tracer.load()->note_exit(); });
+    }
   }
 
   sdk::Context sink_;
+  sdk::Flight flight_;
   std::string path_;
   Settings settings_;
   std::atomic<bool> attached_{false};
+  // Under the rendezvous's lock:
+  bool paused_;
+  bool has_seen_cuda_ = false;
+  bool has_attached_before_ = false;
 };
 
 // NVIDIA's OpenCL driver obeys the same variable, but CUPTI cannot trace it.

@@ -16,7 +16,8 @@ Tracer::Tracer()
       attachment_(cupti_, calls_, origins_),
       buffers_(cupti_) {}
 
-void Tracer::start(const sdk::Context& sink, const Settings& settings, bool from_the_start) {
+void Tracer::start(const sdk::Context& sink, const sdk::Flight& flight, const Settings& settings,
+                   bool from_the_start) {
   origins_.open(sink);
   attachment_.attach(from_the_start);
   sink_ = sink;
@@ -28,7 +29,7 @@ void Tracer::start(const sdk::Context& sink, const Settings& settings, bool from
   wait_ends_at_ = 0;
   exchanges_before_stop_.reset();
   detached_ = displaced_ = false;
-  needs_links_ = !sink.wants(TRACEBAY_KIND_RUNTIME) || !sink.wants(TRACEBAY_KIND_DRIVER);
+  needs_links_ = needs_links(sink);
   links_enabled_.emplace();
   try {
     configure();
@@ -36,7 +37,7 @@ void Tracer::start(const sdk::Context& sink, const Settings& settings, bool from
     buffers_.open(std::make_unique<Decoder>(sink, cupti_.version, correlations_, origins_), sink);
     attachment_.watch(calls_.functions_to_watch(settings.all_api_calls));
     enable_activities(settings);
-    calls_.open(sink, settings.all_api_calls);  // Last, so that each launch gets its work.
+    calls_.open(sink, flight, settings.all_api_calls);  // Last, so that each launch gets its work.
   } catch (...) {
     // This may be inside cuInit, where CUPTI cannot be finalised.
     disable_activities();

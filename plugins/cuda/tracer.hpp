@@ -22,13 +22,19 @@ struct Settings {
   bool finalize = true;
 };
 
+// Whether launches go unrecorded, so that CUPTI must tie work to ranges.
+inline bool needs_links(const sdk::Sink& sink) {
+  return !sink.wants(TRACEBAY_KIND_RUNTIME) || !sink.wants(TRACEBAY_KIND_DRIVER);
+}
+
 // One for the process, made when CUDA is first seen running, and never destroyed.
 class Tracer {
 public:
   Tracer();
 
   // One at a time. After a failure of start, nothing is left to stop.
-  void start(const sdk::Context& sink, const Settings& settings, bool from_the_start);
+  void start(const sdk::Context& sink, const sdk::Flight& flight, const Settings& settings,
+             bool from_the_start);
   void flush() const;
   void settle(const tracebay_settle_request& request);
   void stop();

@@ -21,7 +21,8 @@ public:
     probe_loader((flags & TRACEBAY_PROBE_THOROUGH) != 0, library);
   }
 
-  explicit Backend(const tracebay_plugin_options& options) : sink_(options), path_(options.path) {
+  explicit Backend(const tracebay_plugin_options& options)
+      : sink_(options), flight_(options), path_(options.path) {
     sdk::refuse_settings(options);
     if ((options.flags & TRACEBAY_CREATE_DRY) == 0 && !layer_is_loaded()) {
       request_layer(path_);
@@ -38,7 +39,7 @@ public:
       throw sdk::Error(TRACEBAY_UNAVAILABLE, "this process was forked from one that used OpenCL");
     }
     require_layer();
-    recorder().arm(sink_);
+    recorder().arm(sink_, flight_);
     started_ = true;
     if (!has_queues()) {
       return TRACEBAY_ARMED;
@@ -50,6 +51,16 @@ public:
   static void flush() { recorder().flush(); }
 
   static void settle(const tracebay_settle_request& request) { recorder().settle(request); }
+  static void pause(const tracebay_settle_request& request) {
+    recorder().set_paused(true);
+    recorder().settle(request);
+  }
+  static void resume() {
+    recorder().set_paused(false);
+    if (has_queues()) {
+      recorder().attach();
+    }
+  }
   static bool ran_unseen() { return driver_may_run_without_layer(); }
 
   void stop() {
@@ -61,7 +72,7 @@ public:
   void continue_in_child(bool still_armed) const {
     replace_recorder();
     if (still_armed && started_ && !has_queues()) {
-      recorder().arm(sink_);
+      recorder().arm(sink_, flight_);
     }
   }
 
@@ -79,6 +90,7 @@ private:
   }
 
   sdk::Sink sink_;
+  sdk::Flight flight_;
   std::string path_;
   bool started_ = false;
 };

@@ -45,16 +45,22 @@ Recorder& recorder() { return current()->recorder; }
 
 void replace_recorder() { current() = new Generation{.parents = current()}; }
 
-void Recorder::arm(const sdk::Sink& sink) {
+void Recorder::arm(const sdk::Sink& sink, const sdk::Flight& flight) {
   std::uint64_t kinds = 0;
   for (const std::uint32_t kind : {TRACEBAY_KIND_KERNEL, TRACEBAY_KIND_COPY, TRACEBAY_KIND_FILL}) {
     kinds |= sink.wants(kind) ? TRACEBAY_KIND_BIT(kind) : 0;
   }
   const std::scoped_lock lock(mutex_);
   sink_ = sink;
+  flight_ = new KeptFlight{flight, flight_};
   kinds_ = kinds;
-  device_is_stalled_ = false;
+  device_is_stalled_ = has_named_failure_ = false;
   ticket_ = ++last_ticket_;
+}
+
+void Recorder::set_paused(bool paused) {
+  const std::scoped_lock lock(mutex_);
+  ticket_ = paused ? 0 : last_ticket_;
 }
 
 void Recorder::attach() {
@@ -171,19 +177,34 @@ void Recorder::add_command(Ticket ticket, const Call& call, cl_command_queue han
     } else if (pending_.size() >= max_pending) {
       sink_->report_loss("too many unfinished commands");
     } else {
+      pending->name = std::move(work.name);
       pending->command = {kind,
-                          sink_->intern(work.name),
+                          sink_->intern(pending->name),
                           records_->track_of(*queue),
                           queue->device.index,
                           correlation,
                           call.time,
                           work.extent};
-      pending_.emplace(Key(reinterpret_cast<std::uintptr_t>(handle), correlation), pending);
+      const Key key(reinterpret_cast<std::uintptr_t>(handle), correlation);
+      const auto added = pending_.emplace(key, pending).first;
+      if (added == pending_.begin() || std::prev(added)->first.first != key.first) {
+        show_oldest(key, pending->command.track);
+      }
       pending_count_ = pending_.size();
     }
   }
   if (is_time_to_collect) {
     collect();
+  }
+}
+
+// Of the key's queue. Under the lock.
+void Recorder::show_oldest(const Key& key, tracebay_id track) const {
+  const auto oldest = pending_.lower_bound({key.first, 0});
+  if (oldest != pending_.end() && oldest->first.first == key.first) {
+    flight().set_oldest(track, oldest->second->command.name, oldest->first.second);
+  } else {
+    flight().set_idle(track);
   }
 }
 
@@ -268,6 +289,11 @@ bool Recorder::record_if_finished(const Key& key, const Pending& pending) {
   }
   pending_count_ = pending_.size();
   device_is_stalled_ = false;
+  show_oldest(key, pending.command.track);
+  if (state < CL_COMPLETE && !std::exchange(has_named_failure_, true)) {
+    sink_->warn(pending.name + " was the first command to fail, with OpenCL error " +
+                std::to_string(state));
+  }
   if (times) {
     records_->emit(pending.command, *times, seen_complete);
   } else {

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <tracebay/sdk/flight.hpp>
 #include <tracebay/sdk/sink.hpp>
 #include <utility>
 
@@ -42,7 +43,8 @@ public:
   using Ticket = std::uint64_t;
 
   // Called by the host.
-  void arm(const sdk::Sink& sink);
+  void arm(const sdk::Sink& sink, const sdk::Flight& flight);
+  void set_paused(bool paused);
   void flush();
   void settle(const tracebay_settle_request& request);
   void stop();  // Makes no OpenCL call.
@@ -53,6 +55,7 @@ public:
   [[nodiscard]] bool wants(std::uint32_t kind) const {
     return (kinds_ & TRACEBAY_KIND_BIT(kind)) != 0;
   }
+  [[nodiscard]] const sdk::Flight& flight() const { return flight_.load()->flight; }
   void add_call(Ticket ticket, const Call& call);
   void add_command(Ticket ticket, const Call& call, cl_command_queue queue, std::uint32_t kind,
                    Work work, Event event);
@@ -68,6 +71,7 @@ private:
     Event event;
     bool out_of_order;
     Command command;
+    std::string name;
   };
   // By queue, then in order of arrival. Shared, so that one can be examined outside the lock.
   using Key = std::pair<std::uintptr_t, std::uint64_t>;
@@ -80,7 +84,14 @@ private:
     bool writable;
   };
 
+  // Hooks may use one at any time, so none is ever freed.
+  struct KeptFlight {
+    sdk::Flight flight;
+    const KeptFlight* earlier = nullptr;
+  };
+
   void follow_mapping(Work& work);
+  void show_oldest(const Key& key, tracebay_id track) const;
   void collect(Depth depth);
   void submit_pending();
   bool has_pending(std::uint64_t up_to_correlation);
@@ -88,6 +99,7 @@ private:
   bool record_if_finished(const Key& key, const Pending& pending);
   void wait_for_room(cl_command_queue queue);
 
+  std::atomic<const KeptFlight*> flight_{nullptr};  // There is one once there is a ticket.
   std::atomic<Ticket> ticket_{0};
   std::atomic<std::uint64_t> kinds_{0};
   std::atomic<std::uint64_t> last_correlation_{0};
@@ -97,6 +109,7 @@ private:
 
   std::mutex mutex_;
   Ticket last_ticket_ = 0;
+  bool has_named_failure_ = false;
   std::uint64_t command_count_ = 0;
   std::optional<sdk::Sink> sink_;
   std::optional<Records> records_;

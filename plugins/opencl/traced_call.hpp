@@ -18,9 +18,12 @@ public:
 
   template <typename Function, typename... Arguments>
   auto invoke(Function function, Arguments... arguments) {
+    const sdk::Flight& flight = recorder().flight();
+    flight.enter(call_.name);
     call_.time.start = sdk::now_ns(CLOCK_MONOTONIC_RAW);
     const auto result = function(pass(arguments)...);
     call_.time.end = sdk::now_ns(CLOCK_MONOTONIC_RAW);
+    flight.leave();
     if constexpr (std::is_pointer_v<decltype(result)>) {
       call_.status = *status_;
     } else {

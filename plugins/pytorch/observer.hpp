@@ -33,7 +33,7 @@ struct Session {
 
 inline constinit sdk::CurrentSession<Session> current_session;
 
-// The library must live for ever.
+// That of the ranges comes first. The library must live for ever.
 std::vector<Callback> callbacks_for(const Library& library, const Settings& settings);
 
 }  // namespace tracebay::pytorch

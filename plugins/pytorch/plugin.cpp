@@ -23,6 +23,7 @@ namespace {
 struct Attachment {
   std::mutex mutex;
   std::vector<std::uint64_t> callbacks;
+  bool paused = false;
   const Attachment* parents = nullptr;  // Keeps them reachable, for leak checkers.
 };
 
@@ -36,22 +37,37 @@ constinit std::atomic<Session*> waiting{nullptr};
 
 // PyTorch's list of callbacks is destroyed at exit, before the host stops us.
 constinit std::atomic<bool> is_exiting{false};
-constinit std::atomic<bool> is_removing{false};
+constinit std::atomic<bool> is_changing{false};
 
 void note_exit() {
   is_exiting = true;
-  sdk::poll_for(100'000'000, [] { return !is_removing; });
+  sdk::poll_for(100'000'000, [] { return !is_changing; });
 }
 
 // Under the attachment's lock.
-void remove_callbacks() {
-  is_removing = true;
-  for (const std::uint64_t handle : std::exchange(attachment()->callbacks, {})) {
+void remove_callbacks(std::size_t kept = 0) {
+  is_changing = true;
+  for (std::vector<std::uint64_t>& handles = attachment()->callbacks; handles.size() > kept;
+       handles.pop_back()) {
     if (!is_exiting) {
-      examined.load()->remove_callback(handle);
+      examined.load()->remove_callback(handles.back());
     }
   }
-  is_removing = false;
+  is_changing = false;
+}
+
+// Likewise. A paused session keeps only that of the ranges, which counts the steps.
+void match_callbacks(const Settings& settings) {
+  const std::vector<Callback> wanted = callbacks_for(*examined, settings);
+  const std::size_t count = attachment()->paused ? 1 : wanted.size();
+  remove_callbacks(count);
+  std::vector<std::uint64_t>& handles = attachment()->callbacks;
+  handles.reserve(count);
+  is_changing = true;
+  while (handles.size() < count && !is_exiting) {
+    handles.push_back(examined.load()->add_callback(wanted[handles.size()]));
+  }
+  is_changing = false;
 }
 
 void attach_if_loaded() {
@@ -75,9 +91,7 @@ void attach_if_loaded() {
       std::atexit(note_exit);
     }
     remove_callbacks();  // Those that a forked child has inherited.
-    for (const Callback& callback : callbacks_for(*examined, session->settings)) {
-      attachment()->callbacks.push_back(examined.load()->add_callback(callback));
-    }
+    match_callbacks(session->settings);
     session->context.debug("attached to " + loaded->path());
   });
   dlerror();  // The program must not find an error of ours there.
@@ -122,8 +136,12 @@ public:
     current_session.stop();
     const std::scoped_lock lock(attachment()->mutex);
     waiting = nullptr;
+    attachment()->paused = false;
     remove_callbacks();
   }
+
+  void pause(const tracebay_settle_request& /*request*/) const { set_paused(true); }
+  void resume() const { set_paused(false); }
 
   static void on_first_record() { current_session.wake(); }
 
@@ -131,12 +149,20 @@ public:
     if (is_started_) {
       current_session.continue_in_child(still_armed);
       waiting = still_armed ? waiting.load() : nullptr;
-      is_removing = false;
+      is_changing = false;
       attachment() = new Attachment{.callbacks = attachment()->callbacks, .parents = attachment()};
     }
   }
 
 private:
+  void set_paused(bool paused) const {
+    const std::scoped_lock lock(attachment()->mutex);
+    attachment()->paused = paused;
+    if (!attachment()->callbacks.empty()) {
+      match_callbacks(settings_);
+    }
+  }
+
   sdk::Context context_;
   Settings settings_;
   std::optional<sdk::Python> python_;

@@ -7,6 +7,7 @@ profile.export("trace.json")
 """
 
 from ._annotations import add_metadata, counter, instant, is_recording, range, step
+from ._control import pause, resume, snapshot
 from ._library import Error, library
 from ._profile import Schedule, profile
 from ._rows import Activity, Backend, Counts
@@ -28,8 +29,11 @@ __all__ = [
     "counter",
     "instant",
     "is_recording",
+    "pause",
     "profile",
     "range",
+    "resume",
     "shutdown",
+    "snapshot",
     "step",
 ]

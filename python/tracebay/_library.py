@@ -122,6 +122,7 @@ _declare(
     tracebay_session_stop=(c_uint64,),
     tracebay_session_destroy=(c_uint64,),
     tracebay_session_export=(c_uint64, c_char_p),
+    tracebay_snapshot=(c_char_p,),
     tracebay_session_read=(c_uint64, Visitor, c_void_p),
     tracebay_session_read_counts=(c_uint64, Visitor, c_void_p),
 )

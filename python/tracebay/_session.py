@@ -61,7 +61,7 @@ def selection(names: Backends) -> str | None:
     return ",".join(names) or "none"
 
 
-def _encode_path(path: PathLike) -> bytes:
+def encode_path(path: PathLike) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
         raise ValueError(f"{path!r} holds a NUL character")
@@ -75,10 +75,10 @@ def session_options(names: Backends, config: Config, output: PathLike | None) ->
     if isinstance(config, Mapping):
         options.config = json.dumps(dict(config), default=os.fspath, allow_nan=False).encode()
     elif config is not None:
-        options.config = _encode_path(config)
+        options.config = encode_path(config)
     if output is not None:
         # Later cycles of a schedule go to the same folder, even if the program changes its own.
-        options.output = _encode_path(os.path.abspath(output))
+        options.output = encode_path(os.path.abspath(output))
     return options
 
 
@@ -103,7 +103,7 @@ class Session:
         check(library.tracebay_session_stop(self._number))
 
     def export(self, path: PathLike) -> None:
-        check(library.tracebay_session_export(self._number, _encode_path(path)))
+        check(library.tracebay_session_export(self._number, encode_path(path)))
 
     def activities(self) -> list[_rows.Activity]:
         rows = _collect(partial(library.tracebay_session_read, self._number), _rows.activity_at)

@@ -3,6 +3,7 @@
 # Each row: NAME, its other sources, its dependencies.
 fuzzers = []
 fuzzers += [['capture', [], [capture_input_dep, export_dep, json_dep]]]
+fuzzers += [['packing', [], [format_dep, zstd_dep]]]
 fuzzers += [['config', [], [session_dep]]]
 foreach name : is_variable('aie_logic_dep') ? ['aie_config', 'aie_elf', 'aie_result'] : []
   fuzzers += [[name, [], [aie_logic_dep]]]

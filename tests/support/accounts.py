@@ -4,7 +4,7 @@
 def account(trace, backend="puppet"):
     """The one process's account of a backend, checked to add up."""
     (found,) = [entry for entry in trace.json["tracebay"]["backends"] if entry["name"] == backend]
-    assert found["emitted"] == found["written"] + found["dropped"]
+    assert found["emitted"] == found["written"] + found.get("aged_out", 0) + found["dropped"]
     assert found["dropped"] == sum(found.get("dropped_by_reason", {}).values())
     return found
 

@@ -128,6 +128,9 @@ class Tracebay:
         return Recording(result.stdout, result.stderr, result.returncode, capture, self)
 
     def export(self, *arguments):
+        return self.export_with("export", *arguments)
+
+    def export_with(self, command, *arguments):
         output = self.folder / f"trace{next(self._numbers)}.json"
-        self.run("export", *arguments, "-o", output)
+        self.run(command, *arguments, "-o", output)
         return Trace(output)

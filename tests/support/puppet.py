@@ -77,6 +77,13 @@ Context = _struct(
     name_thread=c.CFUNCTYPE(None, u64, u32, text),
     name_stream=c.CFUNCTYPE(None, u64, text, u64, text),
 )
+Flight = _struct(
+    size=u32,
+    reserved=u32,
+    enter=c.CFUNCTYPE(None, u64, text),
+    leave=c.CFUNCTYPE(None, u64),
+    set_oldest=c.CFUNCTYPE(None, u64, u32, u32, u64),
+)
 Options = _struct(size=u32, reserved=u32, backends=text, config=text, output=text)
 Activity = _struct(
     size=u32, kind=u32, shape=u32, flow=u32, backend=text, category=text, name=text,
@@ -211,6 +218,15 @@ class Puppet:
     @property
     def context(self):
         return Context.from_address(self.host.get_extension(b"tracebay.context/1"))
+
+    @property
+    def flight(self):
+        return Flight.from_address(self.host.get_extension(b"tracebay.flight/1"))
+
+    def set_oldest(self, name, correlation=1, stream=1):
+        """None says that the stream has no unfinished work."""
+        name = self.intern(name) if name else 0
+        self.flight.set_oldest(self.sink, self.track(0, stream), name, correlation)
 
     def begin(self, name, role=RANGE_SPAN, **args):
         return self.context.begin(self.sink, role, _bytes(name), args_of(args), len(args))

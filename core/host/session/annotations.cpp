@@ -26,7 +26,7 @@ Fault write_point(std::uint8_t kind, std::uint8_t shape, const char* name, const
   if (point.fault != nullptr) {
     return invalid(point.fault);
   }
-  if (const WriteTurn turn; turn) {
+  if (const WriteTurn turn; turn && !turn.capture().is_paused()) {
     const std::uint64_t now = capture::ticks();
     spans::write_whole(turn, point.annotation, point.size, 0, now, now);
   }
@@ -46,7 +46,7 @@ constinit thread_local std::uint64_t operator_depth = 0;
     return invalid(range.fault);
   }
   const WriteTurn turn;
-  if (!turn) {
+  if (!turn || turn.capture().is_paused()) {
     return {};
   }
   id = spans::open_record(turn, range.annotation, range.size);
@@ -74,7 +74,7 @@ Fault start_range(const char* name, const tracebay_arg* args, std::size_t arg_co
     return invalid(range.fault);
   }
   const WriteTurn turn;
-  if (!turn) {
+  if (!turn || turn.capture().is_paused()) {
     return {};
   }
   id = detached::start(turn, range);
@@ -84,7 +84,7 @@ Fault start_range(const char* name, const tracebay_arg* args, std::size_t arg_co
 Fault finish_range(std::uint64_t id) noexcept {
   const WriteTurn turn;
   const Described no_more(TRACEBAY_KIND_RANGE, TRACEBAY_SHAPE_SLICE, "", nullptr, 0);
-  return !turn || detached::finish(turn, id, no_more)
+  return !turn || id == 0 || detached::finish(turn, id, no_more)
              ? Fault{}
              : not_open(id, "the range was not started, or has finished");
 }
@@ -116,7 +116,7 @@ Fault push_operator(std::uint64_t id) noexcept {
   if (const WriteTurn turn; turn) {
     const capture::ScopeEntry scope{
         {sizeof scope, capture::EntryType::scope, capture::host_source}, 0, 0, id};
-    if (!spans::open(turn.producer(), TRACEBAY_SCOPE_OPERATOR, id, sizeof scope,
+    if (!spans::open(turn, TRACEBAY_SCOPE_OPERATOR, id, sizeof scope,
                      [&](std::byte* entry) { capture::put(entry, scope); })) {
       return unless_kept(false);
     }
@@ -133,7 +133,8 @@ Fault pop_operator() noexcept {
   --operator_depth;
   if (const WriteTurn turn; turn) {
     if (spans::Span* span = turn.producer().spans.find(TRACEBAY_SCOPE_OPERATOR, 0)) {
-      spans::close(turn, *span, end);
+      turn.capture().window().is_muted() ? spans::discard(turn, *span)
+                                         : spans::close(turn, *span, end);
     }
   }
   return {};

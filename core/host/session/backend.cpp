@@ -56,6 +56,10 @@ std::shared_ptr<Backend> Backend::create(const loader::Selected& selected, std::
       std::make_shared<Backend>(selected, sink, reporter, config.kinds, config.stop_wait);
   const loader::Plugin& plugin = backend->plugin();
   backend->enlist();
+  if (config.paused) {
+    flags |= TRACEBAY_CREATE_PAUSED;
+    backend->told_paused_.reset();
+  }
 
   std::vector<tracebay_arg> settings;
   if (const auto section = config.sections.find(plugin.name); section != config.sections.end()) {
@@ -64,8 +68,8 @@ std::shared_ptr<Backend> Backend::create(const loader::Selected& selected, std::
     }
   }
   const tracebay_plugin_options options{
-      sizeof options,      flags,           &host_table,     sink,         config.kinds,
-      plugin.path.c_str(), settings.data(), settings.size(), config.detail};
+      sizeof options,      flags,           &host_table,     sink,           config.kinds,
+      plugin.path.c_str(), settings.data(), settings.size(), config.detail()};
   const Outcome outcome = call_plugin([&](tracebay_message* message) {
     return plugin.table.create(&options, &backend->instance_, message);
   });
@@ -165,8 +169,11 @@ void Backend::set_state(const Outcome& outcome) {
     return;
   }
   bool news = false;
+  std::shared_ptr<capture::Capture> to_open;
   {
     const std::scoped_lock lock(mutex_);
+    // It may make no record until it is resumed, and only an open capture hears of requests.
+    to_open = told_paused_ != false ? capture_ : nullptr;
     // The first failure stands: what it cost does not come back.
     news = !failed_ && (outcome.failed() || !attached_);
     attached_ = attached_ || !outcome.failed();
@@ -190,6 +197,9 @@ void Backend::set_state(const Outcome& outcome) {
       on_attach(plugin());
     }
     begin_work();
+    if (to_open) {
+      to_open->open();
+    }
   }
 }
 
@@ -230,19 +240,16 @@ void Backend::work() {
     });
     if (phase_ == Phase::running && (asked || periodic_)) {
       const std::uint64_t requested = flushes_requested_;
-      const tracebay_settle_request request = settle_request_;
+      const Errand errand = std::exchange(errand_, {.request = errand_.request});
       lock.unlock();
-      if (asked) {
-        settle(request);
-      }
-      polling ? poll() : flush();
+      serve(errand, polling);
       lock.lock();
       flushes_done_ = requested;
       changed_.notify_all();
     }
   }
   const bool vendor_is_gone = stops_late() && !periodic_;
-  const tracebay_settle_request request = settle_request_;
+  const tracebay_settle_request request = errand_.request;
   lock.unlock();
   if (phase_ == Phase::stopping && !vendor_is_gone) {
     settle(request);
@@ -257,6 +264,29 @@ void Backend::work() {
                  }));
     end();
   }
+}
+
+void Backend::serve(const Errand& errand, bool polling) {
+  const std::scoped_lock turn(turn_);
+  if (errand.pauses) {
+    tell_paused(*errand.pauses, errand.request);
+  }
+  if (errand.settles) {
+    settle(errand.request);
+  }
+  polling ? poll() : flush();
+}
+
+void Backend::tell_paused(bool paused, const tracebay_settle_request& request) {
+  const auto extension = plugin().extension<tracebay_pause_extension>(TRACEBAY_EXTENSION_PAUSE);
+  if (extension.pause == nullptr || extension.resume == nullptr) {
+    return paused ? settle(request) : void();
+  }
+  has_resumed_ = has_resumed_ || !paused;
+  note_failure(paused ? "pause" : "resume", call_plugin([&](tracebay_message* message) {
+                 return paused ? extension.pause(instance_, &request, message)
+                               : extension.resume(instance_, message);
+               }));
 }
 
 void Backend::settle(const tracebay_settle_request& request) {
@@ -305,20 +335,50 @@ void Backend::end() {
 }
 
 void Backend::prepare_to_settle(std::uint32_t flags, bool at_exit) {
-  settle_request_ = {
-      .size = sizeof settle_request_,
+  errand_.request = {
+      .size = sizeof errand_.request,
       .flags = flags | (at_exit ? TRACEBAY_SETTLE_AT_EXIT : 0),
       .timeout_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(stop_wait_).count()),
       .waiting_thread = at_exit ? 0 : static_cast<std::uint32_t>(gettid())};
 }
 
-void Backend::request_flush(bool at_exit) {
-  const std::scoped_lock lock(mutex_);
-  if (phase_ == Phase::running && has_worker_) {
-    prepare_to_settle(0, at_exit);
+bool Backend::post_errand() {
+  const bool is_served = phase_ == Phase::running && has_worker_;
+  if (is_served) {
     ++flushes_requested_;
     changed_.notify_all();
   }
+  return is_served;
+}
+
+void Backend::request_flush(bool at_exit) {
+  const std::scoped_lock lock(mutex_);
+  if (post_errand()) {
+    prepare_to_settle(0, at_exit);
+    errand_.settles = true;
+  }
+}
+
+void Backend::request_quick_flush() {
+  const std::scoped_lock lock(mutex_);
+  post_errand();
+}
+
+bool Backend::request_paused(bool paused) {
+  std::unique_lock lock(mutex_);
+  if (phase_ != Phase::running || std::exchange(told_paused_, paused) == paused) {
+    return false;
+  }
+  prepare_to_settle(0, /*at_exit=*/false);
+  if (post_errand()) {
+    errand_.pauses = paused;
+    return true;
+  }
+  const tracebay_settle_request request = errand_.request;
+  lock.unlock();
+  const std::scoped_lock turn(turn_);
+  tell_paused(paused, request);
+  return true;
 }
 
 void Backend::end_periodic_flushes() {
@@ -455,6 +515,7 @@ std::shared_ptr<Backend> Backend::heir() const {
   auto heir = std::make_shared<Backend>(selected_, sink_, reporter_, kinds_, stop_wait_);
   heir->instance_ = instance_;
   heir->created_ = true;
+  heir->told_paused_ = told_paused_ == false ? told_paused_ : std::nullopt;
   heir->enlist();
   return heir;
 }

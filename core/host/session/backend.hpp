@@ -4,10 +4,10 @@
 // from starting until ended. Apart from that it has a state, which the plugin reports: armed,
 // attached, unavailable or failed.
 //
-// create, start and destroy run on the caller's thread. settle, flush and stop run on a worker,
-// which exists once the plugin attaches or polls; callers post a request, and await it with some
-// Patience. So a plugin that hangs holds up neither the program nor the other backends. Any thread
-// may call set_state and log. The mutex is never held during a call into the plugin.
+// create, start and destroy run on the caller's thread. settle, flush, pause, resume and stop run
+// on a worker, which exists once the plugin attaches or polls; callers post a request, and await it
+// with some Patience. So a plugin that hangs holds up neither the program nor the other backends.
+// Any thread may call set_state and log. The mutex is never held during a call into the plugin.
 #pragma once
 
 #include <chrono>
@@ -56,6 +56,7 @@ public:
   [[nodiscard]] bool stops_late() const {
     return (plugin().table.flags & TRACEBAY_PLUGIN_STOPS_LATE) != 0;
   }
+  [[nodiscard]] bool has_resumed() const { return has_resumed_; }
   [[nodiscard]] loader::Outcome state() const;
   // Null unless its sink is accepted.
   [[nodiscard]] std::shared_ptr<capture::Capture> capture() const;
@@ -65,6 +66,10 @@ public:
   void start(const std::shared_ptr<capture::Capture>& capture);
   // A flush of all that has been launched so far.
   void request_flush(bool at_exit);
+  // A flush that does not wait for the device.
+  void request_quick_flush();
+  // Gives false if it is in that state already. Pausing flushes all that has been launched.
+  bool request_paused(bool paused);
   // Its vendor is about to be torn down.
   void end_periodic_flushes();
   static void request_stop(const std::vector<std::shared_ptr<Backend>>& backends, bool at_exit);
@@ -87,6 +92,13 @@ public:
 private:
   enum class Phase { created, starting, running, stopping, ended };
 
+  // What the worker does before its next flush.
+  struct Errand {
+    bool settles = false;
+    std::optional<bool> pauses;
+    tracebay_settle_request request{};
+  };
+
   void enlist();
   void accept(const std::shared_ptr<capture::Capture>& capture);
   void accompany(capture::Capture& capture);
@@ -96,8 +108,11 @@ private:
   // Gives whether someone must still call work().
   bool begin_stop(bool at_exit);
   void prepare_to_settle(std::uint32_t flags, bool at_exit);
+  bool post_errand();
   void work();
   void settle(const tracebay_settle_request& request);
+  void serve(const Errand& errand, bool polling);
+  void tell_paused(bool paused, const tracebay_settle_request& request);
   void flush();
   void poll();
   void note_failure(const char* call, const loader::Outcome& outcome);
@@ -112,15 +127,18 @@ private:
   std::atomic<bool> created_ = false;
   std::atomic<bool> attached_ = false;
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> has_resumed_ = false;
   std::atomic<Phase> phase_ = Phase::created;
 
+  std::mutex turn_;  // One that has no worker yet is paused from another thread.
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   loader::Outcome state_{TRACEBAY_ARMED, ""};
   std::shared_ptr<capture::Capture> capture_;
   std::set<std::string> notices_;
   std::optional<standby::Need> standby_;
-  tracebay_settle_request settle_request_{};
+  Errand errand_;
+  std::optional<bool> told_paused_ = false;  // Not known if it was created paused.
   bool has_worker_ = false;
   bool hooked_ = false;
   bool periodic_ = true;

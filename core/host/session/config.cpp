@@ -8,6 +8,7 @@
 #include "core/support/config_text.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "core/support/units.hpp"
 
 namespace tracebay::session {
 namespace {
@@ -17,6 +18,9 @@ using Json = nlohmann::json;
 constexpr std::uint32_t max_budget_mb = 4096;
 constexpr std::uint32_t max_min_free_mb = 1U << 30U;
 constexpr std::uint32_t max_stop_wait_ms = 600'000;
+constexpr std::uint32_t max_trigger_limit = 10'000;
+constexpr std::chrono::nanoseconds min_keep = std::chrono::seconds(1);
+constexpr std::uint64_t min_keep_size = 1U << 20U;
 
 constexpr std::array<std::pair<std::string_view, std::uint64_t>, 12> activities{{
     {"kernel", TRACEBAY_KIND_BIT(TRACEBAY_KIND_KERNEL)},
@@ -177,6 +181,66 @@ std::vector<Setting> section_of(const Json& value) {
   return settings;
 }
 
+// For a value that has a unit, or is a plain number.
+std::string text_of(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : shown(value);
+}
+
+capture::Keep keep_with(capture::Keep keep, const std::string& key, const Json& value,
+                        const std::string& place) {
+  if (key == "keep") {
+    keep.time = parse_time(text_of(value), place);
+  } else {
+    keep.size = parse_size(text_of(value), place);
+  }
+  if (keep.time.value_or(min_keep) < min_keep ||
+      keep.size.value_or(min_keep_size) < min_keep_size) {
+    throw bad_value(place, key == "keep" ? "at least 1s" : "at least 1M", value);
+  }
+  return keep;
+}
+
+std::vector<Trigger> triggers_of(const Json& value, const std::string& place) {
+  std::vector<Trigger> triggers;
+  for (const Json& item : value.is_array() ? value : Json::array({value})) {
+    triggers.push_back(Trigger::parse(text_of(item), place));
+  }
+  return triggers;
+}
+
+// False if the key is not the host's.
+bool set_key(Config& config, const std::string& key, const Json& value, const std::string& place) {
+  if (key == "activities") {
+    config.kinds = kinds_of(value, place);
+  } else if (key == "detail") {
+    config.chosen_detail = detail_of(value, place);
+  } else if (key == "memory_budget_mb") {
+    config.memory_budget = number_of(value, place, 1, max_budget_mb) << 20U;
+  } else if (key == "min_free_mb") {
+    config.min_free = number_of(value, place, 0, max_min_free_mb) << 20U;
+  } else if (key == "stop_wait_ms") {
+    config.stop_wait = std::chrono::milliseconds(number_of(value, place, 0, max_stop_wait_ms));
+  } else if (key == "backends") {
+    config.backends = backends_of(value, place);
+  } else if (key == "keep" || key == "keep_size") {
+    config.keep = keep_with(config.keep, key, value, place);
+  } else if (key == "paused") {
+    if (!value.is_boolean() && value != "true" && value != "false") {
+      throw bad_value(place, "true or false", value);
+    }
+    config.paused = value == true || value == "true";
+  } else if (key == "trigger") {
+    config.triggers = triggers_of(value, place);
+  } else if (key == "trigger_cooldown") {
+    config.trigger_cooldown = parse_time(text_of(value), place, /*may_be_zero=*/true);
+  } else if (key == "trigger_limit") {
+    config.trigger_limit = number_of(value, place, 1, max_trigger_limit);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 tracebay_arg Setting::as_arg() const {
@@ -186,8 +250,9 @@ tracebay_arg Setting::as_arg() const {
 
 std::string unknown_key_message(const std::string& origin, const std::string& key) {
   return concat(origin, ": unknown key '", key,
-                "'; use activities, backends, detail, memory_budget_mb, min_free_mb, "
-                "stop_wait_ms, or a backend's name with an object of its settings");
+                "'; use activities, backends, detail, keep, keep_size, memory_budget_mb, "
+                "min_free_mb, paused, stop_wait_ms, trigger, trigger_cooldown, trigger_limit, or a "
+                "backend's name with an object of its settings");
 }
 
 Config parse_config(std::string_view text, const std::string& origin) {
@@ -206,36 +271,28 @@ Config parse_config(std::string_view text, const std::string& origin) {
   config.json = root.dump();
   for (const auto& item : root.items()) {
     const std::string key = trimmed_lower(item.key());
-    const std::string place = concat(origin, ": ", key);
-    if (key == "activities") {
-      config.kinds = kinds_of(item.value(), place);
-    } else if (key == "detail") {
-      config.detail = detail_of(item.value(), place);
-    } else if (key == "memory_budget_mb") {
-      config.memory_budget = number_of(item.value(), place, 1, max_budget_mb) << 20U;
-    } else if (key == "min_free_mb") {
-      config.min_free = number_of(item.value(), place, 0, max_min_free_mb) << 20U;
-    } else if (key == "stop_wait_ms") {
-      config.stop_wait =
-          std::chrono::milliseconds(number_of(item.value(), place, 0, max_stop_wait_ms));
-    } else if (key == "backends") {
-      config.backends = backends_of(item.value(), place);
-    } else if (item.value().is_object()) {
-      config.sections[key] = section_of(item.value());
-    } else {
+    if (set_key(config, key, item.value(), concat(origin, ": ", key))) {
+      continue;
+    }
+    if (!item.value().is_object()) {
       throw invalid_argument(unknown_key_message(origin, item.key()));
     }
+    config.sections[key] = section_of(item.value());
   }
   return config;
 }
 
-void set_detail(Config& config, const std::string& level, const std::string& origin) {
-  const Json value = valid_utf8(level);
-  config.detail = detail_of(value, origin);
+void apply(const Override& override, Config& config) {
+  Json values = Json::array();
+  for (const std::string& value : override.values) {
+    values.push_back(valid_utf8(value));
+  }
+  const Json& value = values.size() == 1 ? values.front() : values;
+  set_key(config, override.key, value, override.origin);
   Json root = Json::parse(config.json.empty() ? "{}" : config.json);
   std::erase_if(root.get_ref<Json::object_t&>(),
-                [](const auto& item) { return trimmed_lower(item.first) == "detail"; });
-  root["detail"] = value;
+                [&](const auto& item) { return trimmed_lower(item.first) == override.key; });
+  root[override.key] = value;
   config.json = root.dump();
 }
 

@@ -47,7 +47,7 @@ bool is_sound(const WriteTurn& turn, const Described& described) {
 [[gnu::flatten]] tracebay_span begin_span(tracebay_sink sink, std::uint32_t role, const char* name,
                                           const tracebay_arg* args, std::size_t arg_count) {
   const WriteTurn turn;
-  if (!accepts(turn, sink)) {
+  if (!accepts(turn, sink) || turn.capture().is_paused()) {
     return 0;
   }
   Described span(role == TRACEBAY_SPAN_OPERATOR ? TRACEBAY_KIND_OTHER : TRACEBAY_KIND_RANGE,
@@ -102,6 +102,7 @@ bool is_outermost_operator(capture::OpenSpans& open, const spans::Span& span) {
     detached::finish(turn, id, more);
   } else if (holder != turn.producer().number) {
     leave_to_its_thread(holder, {id, end});
+    turn.capture().board().note_foreign_end(static_cast<std::uint32_t>(holder), {id, end});
   } else if (spans::Span* span = turn.producer().spans.find_record(id)) {
     // The caller's stack is still what it was when the operator began.
     if (turn.capture().stacks() != nullptr && is_outermost_operator(turn.producer().spans, *span)) {
@@ -115,7 +116,8 @@ void write_instant(tracebay_sink sink, const char* name, const tracebay_arg* arg
                    std::size_t arg_count) {
   const Described point(TRACEBAY_KIND_RANGE, TRACEBAY_SHAPE_INSTANT, name, args, arg_count,
                         source_of(sink));
-  if (const WriteTurn turn; accepts(turn, sink) && is_sound(turn, point)) {
+  if (const WriteTurn turn;
+      accepts(turn, sink) && !turn.capture().is_paused() && is_sound(turn, point)) {
     const std::uint64_t now = capture::ticks();
     spans::write_whole(turn, point.annotation, point.size, 0, now, now);
   }

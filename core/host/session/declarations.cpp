@@ -38,7 +38,7 @@ tracebay_id id_of(const Definition* definition) {
   if (definition == nullptr) {
     throw Error("a session has room for 32 MiB of declarations, of 1 MiB each");
   }
-  return definition->id;
+  return definition->id.load();
 }
 
 capture::RecordLayout layout_of(const tracebay_schema& schema) {
@@ -73,6 +73,19 @@ capture::RecordLayout layout_of(const tracebay_schema& schema) {
   return layout;
 }
 
+std::string label_of(const tracebay_track& track) {
+  if (track.name != nullptr) {
+    return track.name;
+  }
+  if ((track.flags & TRACEBAY_TRACK_QUEUE_HANDLE) == 0) {
+    return "stream " + std::to_string(track.stream);
+  }
+  std::array<char, 16> digits{};
+  return concat("queue 0x", std::string_view(
+                                digits.data(),
+                                std::to_chars(digits.begin(), digits.end(), track.stream, 16).ptr));
+}
+
 std::uint32_t work_after(const tracebay_schema& schema, std::uint64_t kinds) {
   constexpr std::uint64_t device_kinds = TRACEBAY_KIND_BIT(TRACEBAY_KIND_KERNEL) |
                                          TRACEBAY_KIND_BIT(TRACEBAY_KIND_COPY) |
@@ -100,7 +113,7 @@ tracebay_id Declarer::string(const char* text, std::size_t length) const {
       length <= capture::max_text_size
           ? capture.definitions().intern(EntryType::string, source, {length ? text : "", length})
           : nullptr;
-  return string != nullptr ? string->id : 0;
+  return string != nullptr ? string->id.load() : 0;
 }
 
 void Declarer::device(const tracebay_device* declared) const {
@@ -114,8 +127,8 @@ void Declarer::device(const tracebay_device* declared) const {
   for (const tracebay_arg& property : std::span(device.properties, device.property_count)) {
     check(property);
   }
-  id_of(
-      capture.definitions().add_device(source, device.index, capture::device_description(device)));
+  id_of(capture.definitions().add_device(source, device.index, capture::device_description(device),
+                                         device.label));
   capture.note(source, "device " + std::to_string(device.index), capture::device_note(device));
 }
 
@@ -124,10 +137,12 @@ tracebay_id Declarer::track(const tracebay_track* declared) const {
   const Definition* device = capture.definitions().device(source, track.device);
   require(device != nullptr, "a track is on a device that was not declared");
   return id_of(capture.definitions().intern(EntryType::track, source,
-                                            capture::track_description(track, device->id), device));
+                                            capture::track_description(track, device->id), device,
+                                            concat(device->label, ", ", label_of(track))));
 }
 
-tracebay_id Declarer::schema(const tracebay_schema* declared, std::uint64_t kinds) const {
+tracebay_id Declarer::schema(const tracebay_schema* declared, std::uint64_t kinds,
+                             bool may_be_earlier) const {
   tracebay_schema schema = copy_of(declared);
   require(schema.category != nullptr, "a schema's category is null");
   require(schema.shape <= TRACEBAY_SHAPE_ROW && schema.place <= TRACEBAY_ON_DEVICE &&
@@ -145,8 +160,9 @@ tracebay_id Declarer::schema(const tracebay_schema* declared, std::uint64_t kind
                                schema.clock <= TRACEBAY_CLOCK_MONOTONIC_RAW),
           "a schema has an unknown clock");
   capture::RecordLayout layout = layout_of(schema);
-  return id_of(capture.definitions().add(
-      EntryType::schema, source, capture::schema_description(schema), clock, std::move(layout)));
+  return id_of(capture.definitions().add(EntryType::schema, source,
+                                         capture::schema_description(schema), clock,
+                                         std::move(layout), may_be_earlier));
 }
 
 tracebay_id Declarer::clock(const char* name, std::uint64_t ticks_per_second) const {

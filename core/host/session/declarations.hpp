@@ -19,7 +19,8 @@ struct Declarer {
   void device(const tracebay_device* declared) const;
   [[nodiscard]] tracebay_id track(const tracebay_track* declared) const;
   // `kinds` are those that the session records.
-  [[nodiscard]] tracebay_id schema(const tracebay_schema* declared, std::uint64_t kinds) const;
+  [[nodiscard]] tracebay_id schema(const tracebay_schema* declared, std::uint64_t kinds,
+                                   bool may_be_earlier) const;
   [[nodiscard]] tracebay_id clock(const char* name, std::uint64_t ticks_per_second) const;
   void metadata(const tracebay_arg* entry) const;
 };

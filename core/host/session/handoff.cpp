@@ -9,14 +9,14 @@ namespace tracebay::session {
 
 std::string Handoff::encode() const {
   return join({std::to_string(recorder_pid), std::to_string(start_at), std::to_string(stop_at),
-               std::to_string(min_free), name_prefix, status_pipe},
+               std::to_string(launched_at), std::to_string(min_free), name_prefix, status_pipe},
               ",");
 }
 
 std::optional<Handoff> Handoff::from_environment() {
   const std::string text = environment(handoff_variable);
   std::string_view rest = text;
-  std::array<std::string_view, 5> parts;
+  std::array<std::string_view, 6> parts;
   for (std::string_view& part : parts) {
     const std::size_t comma = rest.find(',');
     if (comma == std::string_view::npos) {
@@ -29,7 +29,8 @@ std::optional<Handoff> Handoff::from_environment() {
                  whole_number<std::uint64_t>(parts[1]).value_or(0),
                  whole_number<std::uint64_t>(parts[2]).value_or(0),
                  whole_number<std::uint64_t>(parts[3]).value_or(0),
-                 std::string(parts[4]),
+                 whole_number<std::uint64_t>(parts[4]).value_or(0),
+                 std::string(parts[5]),
                  std::string(rest)};
 }
 

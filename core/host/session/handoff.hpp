@@ -14,6 +14,7 @@ struct Handoff {
   // In Unix ns, so that all processes share one window. 0 is no limit.
   std::uint64_t start_at = 0;
   std::uint64_t stop_at = 0;
+  std::uint64_t launched_at = 0;
   std::uint64_t min_free = 0;  // In bytes, and likewise shared.
   std::string name_prefix;     // Marks this recording's files in a folder that ranks share.
   std::string status_pipe;  // The only part with a slash, by which the preloaded library finds it.

@@ -3,6 +3,7 @@
 #include "core/host/session/backend.hpp"
 #include "core/host/session/context_table.hpp"
 #include "core/host/session/declarations.hpp"
+#include "core/host/session/flight_table.hpp"
 #include "core/host/writer/record_entry.hpp"
 #include "core/support/error.hpp"
 #include "core/support/process.hpp"
@@ -49,12 +50,18 @@ tracebay_status declare_fact(tracebay_sink sink, Use&& use) {
 template <typename Write>
 tracebay_status write_for(tracebay_sink sink, Write&& write) {
   const capture::WriteTurn turn;
-  return turn && turn.capture().has_key(source_of(sink), sink) ? write(turn) : TRACEBAY_WRONG_STATE;
+  if (!turn || !turn.capture().has_key(source_of(sink), sink)) {
+    return TRACEBAY_WRONG_STATE;
+  }
+  return turn.capture().is_muted() ? TRACEBAY_OK : write(turn);
 }
 
 const void* get_extension(const char* name) {
-  return name != nullptr && std::string_view(name) == TRACEBAY_EXTENSION_CONTEXT ? &context_table
-                                                                                 : nullptr;
+  const std::string_view wanted = name != nullptr ? name : "";
+  if (wanted == TRACEBAY_EXTENSION_FLIGHT) {
+    return &flight_table;
+  }
+  return wanted == TRACEBAY_EXTENSION_CONTEXT ? &context_table : nullptr;
 }
 
 void write_log(tracebay_sink sink, std::uint32_t level, const char* text) {
@@ -83,7 +90,7 @@ tracebay_id intern(tracebay_sink sink, const char* text, std::size_t length) {
                 "texts, of 1 MiB each");
     const capture::Definition* stand_in =
         declarer.capture.definitions().placeholder(declarer.source);
-    return stand_in != nullptr ? stand_in->id : 0;
+    return stand_in != nullptr ? stand_in->id.load() : 0;
   });
 }
 
@@ -98,7 +105,7 @@ tracebay_id declare_track(tracebay_sink sink, const tracebay_track* track) {
 
 tracebay_id declare_schema(tracebay_sink sink, const tracebay_schema* schema) {
   return declare_id(sink, [&](Backend& backend, const Declarer& declarer) {
-    return declarer.schema(schema, backend.kinds());
+    return declarer.schema(schema, backend.kinds(), backend.has_resumed());
   });
 }
 
@@ -138,7 +145,9 @@ tracebay_status link(tracebay_sink sink, std::uint64_t correlation, std::uint32_
 void report_loss(tracebay_sink sink, const char* reason, std::uint64_t count) {
   declare_fact(sink, [&](const Declarer& declarer) {
     const bool has_reason = reason != nullptr && *reason != '\0';
-    declarer.capture.drop(declarer.source, has_reason ? reason : "no reason was given", count);
+    if (!declarer.capture.is_muted()) {
+      declarer.capture.drop(declarer.source, has_reason ? reason : "no reason was given", count);
+    }
   });
 }
 

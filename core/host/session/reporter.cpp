@@ -121,12 +121,12 @@ void Reporter::loss(const std::string& backend, const std::string& reason,
   }
 }
 
-void Reporter::opened(const std::string& capture_path) const {
-  std::ignore = send(capture_type, "host", 1, file_name(capture_path));
+void Reporter::opened(const std::string& stem) const {
+  std::ignore = send(capture_type, "host", 1, file_name(stem));
 }
 
-void Reporter::closed(const std::string& capture_path) const {
-  std::ignore = send(capture_type, "host", 0, file_name(capture_path));
+void Reporter::closed(const std::string& stem) const {
+  std::ignore = send(capture_type, "host", 0, file_name(stem));
 }
 
 std::string state_sentence(const std::string& backend, tracebay_status state,

@@ -28,8 +28,8 @@ public:
   void notice(const std::string& backend, std::uint32_t level, const std::string& text) const;
   void loss(const std::string& backend, const std::string& reason, std::uint64_t count) const;
   // Between these two, only the capture file can tell what the process has lost.
-  void opened(const std::string& capture_path) const;
-  void closed(const std::string& capture_path) const;
+  void opened(const std::string& stem) const;
+  void closed(const std::string& stem) const;
 
 private:
   [[nodiscard]] bool send(char type, const std::string& backend, std::int64_t number,
@@ -53,7 +53,7 @@ struct Reports {
   bool complete = false;  // There was a pipe to report to.
   bool loaded = false;    // The program loaded the host.
   std::map<std::string, Backend> backends;
-  std::set<std::string> open_captures;          // File names.
+  std::set<std::string> open_captures;          // Their files' stems.
   std::map<std::string, std::string> untraced;  // For each reason, the first program.
 
   // One line from the pipe.

@@ -34,11 +34,16 @@ void announce(bool running) {
 
 Session::Session(const Setup& setup, Output output, const Reporter& reporter,
                  std::uint32_t create_flags)
-    : reporter_(reporter) {
-  capture::Capture::Options options{
-      std::move(output.folder),     std::move(output.name_prefix),
-      setup.config.memory_budget,   setup.config.min_free,
-      {{"host", TRACEBAY_RELEASE}}, [reporter](const std::string& path) { reporter.opened(path); }};
+    : reporter_(reporter),
+      config_(std::make_shared<Config>(setup.config)),
+      obeys_from_(output.obeys_from) {
+  capture::Capture::Options options{std::move(output.folder),
+                                    std::move(output.name_prefix),
+                                    setup.config.memory_budget,
+                                    setup.config.min_free,
+                                    setup.config.keep,
+                                    {{"host", TRACEBAY_RELEASE}},
+                                    [reporter](const std::string& stem) { reporter.opened(stem); }};
   try {
     for (const loader::Selected& selected : setup.backends) {
       const auto source = static_cast<std::uint16_t>(options.sources.size());
@@ -55,6 +60,8 @@ Session::Session(const Setup& setup, Output output, const Reporter& reporter,
 
 Session::Session(const Session& parent, const std::vector<std::shared_ptr<Backend>>& survivors)
     : reporter_(parent.reporter_),
+      config_(parent.config_),
+      obeys_from_(parent.obeys_from_),
       capture_(std::make_shared<capture::Capture>(parent.capture_->options(),
                                                   parent.capture_->shared_definitions())) {
   for (const auto& backend : survivors) {
@@ -67,7 +74,7 @@ std::shared_ptr<Session> Session::running() {
   return the_running().session;
 }
 
-void Session::activate() {
+void Session::activate(bool paused) {
   {
     const std::scoped_lock lock(the_running().mutex);
     if (the_running().session) {
@@ -79,7 +86,10 @@ void Session::activate() {
   hooks::clear();
   armed::clear();
   annotations::start_new_ids();
-  capture_->activate();
+  if (on_start != nullptr) {
+    on_start(shared_from_this());
+  }
+  capture_->activate(paused);
   announce(true);
 }
 
@@ -88,22 +98,68 @@ void Session::start() {
   if (phase_ != Phase::created) {
     throw wrong_state("the session has already been started; create another");
   }
-  activate();
+  activate(config_->paused);
   for (const auto& backend : backends_) {
     backend->start(capture_);
   }
 }
 
-void Session::flush() {
-  const std::scoped_lock lock(lifecycle_);
+void Session::await_backends() {
   const auto since = steady_clock::now();
-  for (const auto& backend : backends_) {
-    backend->request_flush(/*at_exit=*/false);
-  }
   for (const auto& backend : backends_) {
     backend->await(since, usual_patience);
   }
+}
+
+void Session::flush() {
+  const std::scoped_lock lock(lifecycle_);
+  for (const auto& backend : backends_) {
+    backend->request_flush(/*at_exit=*/false);
+  }
+  await_backends();
   capture_->drain();
+}
+
+void Session::collect() {
+  const std::scoped_lock lock(lifecycle_);
+  for (const auto& backend : backends_) {
+    backend->request_quick_flush();
+  }
+  await_backends();
+  if (!capture_->outlives_process()) {
+    capture_->drain();
+  }
+}
+
+void Session::set_paused(bool paused) {
+  const std::scoped_lock lock(lifecycle_);
+  if (phase_ != Phase::running) {
+    throw wrong_state("nothing is recording");
+  }
+  capture_->open();
+  if (paused) {
+    capture_->window().pause(capture::posix_ns(CLOCK_MONOTONIC));
+  } else if (capture_->window().is_paused()) {
+    follow_window();
+    collect();  // What a plugin that cannot pause has gathered meanwhile is discarded.
+    capture_->window().resume();
+  }
+  follow_window();
+}
+
+void Session::follow_window() {
+  const std::scoped_lock lock(lifecycle_);
+  const bool paused = capture_->window().is_paused();
+  bool has_changed = false;
+  for (const auto& backend : backends_) {
+    has_changed |= backend->request_paused(paused);
+  }
+  if (has_changed) {
+    await_backends();
+  }
+  if (paused) {
+    capture_->window().mute();
+  }
 }
 
 std::unique_lock<std::recursive_mutex> Session::lock_within(std::chrono::milliseconds limit) {
@@ -134,7 +190,7 @@ void Session::stop(Patience patience) {
     reporter_.loss(capture_->options().sources[loss.source].name, loss.reason, loss.count);
   }
   if (capture_->is_opened()) {
-    reporter_.closed(capture_->path());
+    reporter_.closed(capture_->stem());
   }
   const std::shared_ptr<Session> self = shared_from_this();
   const std::scoped_lock running_lock(the_running().mutex);
@@ -218,7 +274,7 @@ std::shared_ptr<Session> Session::after_fork_in_child(const Session* inherited) 
   Backend::after_fork_in_child(survivors);
   std::shared_ptr<Session> heir(new Session(*inherited, survivors));
   if (runs) {
-    heir->activate();
+    heir->activate(inherited->capture_->window().is_paused());
     for (const auto& backend : heir->backends_) {
       backend->resume(heir->capture_);
     }

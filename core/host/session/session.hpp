@@ -23,6 +23,9 @@ public:
   struct Output {
     std::string folder;  // Absolute.
     std::string name_prefix;
+    // Requests in the folder hold if they were made from then on, in Unix ns. Others cannot reach a
+    // session without it.
+    std::optional<std::uint64_t> obeys_from;
   };
 
   // Throws an invalid argument if a plugin refuses its settings.
@@ -35,10 +38,19 @@ public:
   // Called with whether a session now runs.
   static inline void (*on_running_change)(bool running) = nullptr;
 
+  // Called as it starts, before any record.
+  static inline void (*on_start)(const std::shared_ptr<Session>& session) = nullptr;
+
   // Throws unless it is new and no other runs.
   void start();
   // Has all that was launched so far, and all that threads hold, written.
   void flush();
+  // Has plugins hand over what they hold, without waiting for any device.
+  void collect();
+  // Throws unless it is running.
+  void set_paused(bool paused);
+  // Has the backends follow the capture's window, which may have changed by itself.
+  void follow_window();
   // Does nothing if it has stopped.
   void stop(Patience patience = usual_patience);
   // Keeps a warning of the host's in the capture.
@@ -51,6 +63,8 @@ public:
   // The plugin's vendor is about to run its exit handlers.
   void before_vendor_exit(const std::string& plugin_name, Patience patience);
 
+  [[nodiscard]] const Config& config() const { return *config_; }
+  [[nodiscard]] std::optional<std::uint64_t> obeys_from() const { return obeys_from_; }
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] const std::vector<std::shared_ptr<Backend>>& backends() const { return backends_; }
   [[nodiscard]] capture::Capture& capture() const { return *capture_; }
@@ -63,10 +77,13 @@ public:
 private:
   Session(const Session& parent, const std::vector<std::shared_ptr<Backend>>& survivors);
 
-  void activate();
+  void activate(bool paused);
+  void await_backends();
   std::unique_lock<std::recursive_mutex> lock_within(std::chrono::milliseconds limit);
 
   const Reporter reporter_;
+  const std::shared_ptr<const Config> config_;
+  const std::optional<std::uint64_t> obeys_from_;
   std::vector<std::shared_ptr<Backend>> backends_;
   std::shared_ptr<capture::Capture> capture_;
   std::atomic<Phase> phase_ = Phase::created;

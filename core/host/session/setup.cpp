@@ -12,8 +12,8 @@ namespace tracebay::session {
 Setup make_setup(const Request& request, const std::string& library_folder) {
   Config config = request.config.text ? load_config(*request.config.text, request.config.origin)
                                       : load_config(environment(config_variable), config_variable);
-  if (request.detail.text) {
-    set_detail(config, *request.detail.text, request.detail.origin);
+  for (const Override& override : request.overrides) {
+    apply(override, config);
   }
 
   loader::Catalogue catalogue = loader::discover(library_folder);

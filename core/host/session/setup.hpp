@@ -22,7 +22,7 @@ struct Request {
   };
   Value backends;
   Value config;
-  Value detail;
+  std::vector<Override> overrides;
 };
 
 struct Setup {

@@ -32,8 +32,12 @@ inline std::uint64_t new_id(const capture::WriteTurn& turn) {
 // `put_entry` fills in the span's entry. Its start is read last, to leave our own work out of it.
 // False if there is no room.
 template <typename PutEntry>
-[[gnu::always_inline]] inline bool open(capture::Producer& producer, std::uint32_t scope,
+[[gnu::always_inline]] inline bool open(const capture::WriteTurn& turn, std::uint32_t scope,
                                         std::uint64_t id, std::size_t size, PutEntry&& put_entry) {
+  capture::Producer& producer = turn.producer();
+  if (!producer.spans.is_seated()) [[unlikely]] {
+    turn.capture().seat(producer);
+  }
   Span* span = producer.spans.push(id, scope, size);
   if (span == nullptr) [[unlikely]] {
     return false;
@@ -41,10 +45,11 @@ template <typename PutEntry>
   std::byte* entry = producer.spans.entry(*span);
   put_entry(entry);
   // Operators are too many to tell vendors of. Their launches are found by time.
-  if (hooks::count.load(std::memory_order_relaxed) != 0 && scope != capture::operator_slice_scope) {
+  if (hooks::count.load(std::memory_order_relaxed) != 0 && scope <= TRACEBAY_SCOPE_RANGE) {
     span->hook_count = hooks::push(producer, scope, id);
   }
   capture::set_start(entry, capture::ticks());
+  producer.spans.show();
   return true;
 }
 
@@ -54,9 +59,8 @@ template <typename PutEntry>
                                                         std::size_t size) {
   const bool is_range = annotation.kind == TRACEBAY_KIND_RANGE;
   const std::uint64_t id = new_id(turn);
-  if (open(turn.producer(),
-           is_range ? std::uint32_t{TRACEBAY_SCOPE_RANGE} : capture::operator_slice_scope, id, size,
-           [&](std::byte* entry) {
+  if (open(turn, is_range ? std::uint32_t{TRACEBAY_SCOPE_RANGE} : capture::operator_slice_scope, id,
+           size, [&](std::byte* entry) {
              capture::put_annotation(entry, annotation, size, is_range ? id : 0);
            })) [[likely]] {
     return id;
@@ -77,6 +81,7 @@ void unhook(capture::Producer& producer, Span& span);
     unhook(producer, span);
   }
   const std::byte* entry = producer.spans.entry(span);
+  producer.spans.hide(span);
   turn.capture().write(producer, capture::source_of_entry(entry), span.size + more_size,
                        span.is_record() ? 1 : 0, [&](capture::Chunk& chunk) {
                          capture::copy_entry(chunk.cursor(), entry, span.size);
@@ -85,6 +90,15 @@ void unhook(capture::Producer& producer, Span& span);
                                                    : capture::append_args(chunk.cursor(), more));
                        });
   producer.spans.remove(span);
+}
+
+// Ends it without a record.
+inline void discard(const capture::WriteTurn& turn, Span& span) {
+  if (span.hook_count != 0) {
+    unhook(turn.producer(), span);
+  }
+  turn.producer().spans.hide(span);
+  turn.producer().spans.remove(span);
 }
 
 // Writes one whose times are known.

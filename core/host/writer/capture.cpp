@@ -48,12 +48,16 @@ Capture::Capture(Options options, std::shared_ptr<Definitions> definitions)
             unique_token()),
       ledger_(options_.sources.size()),
       memory_(options_.memory_budget),
-      pool_(memory_.slot_size()),
-      writer_(pool_, memory_, ledger_) {}
+      pool_(memory_.slot_size(), /*never_waits=*/options_.keep.is_ring()),
+      writer_(pool_, memory_, ledger_, board_, options_.keep) {}
 
-void Capture::activate() {
+void Capture::activate(bool paused) {
   choose_tick_source();
   started_ = sample_clocks();
+  if (paused) {
+    window_.pause(started_.monotonic);
+    window_.mute();
+  }
   active = this;
 }
 
@@ -67,7 +71,38 @@ void Capture::on_first_record(std::function<void()> listener) {
 }
 
 void Capture::open() noexcept {
-  guarded_call([this] { start_writer(); });
+  if (!writing_) {
+    guarded_call([this] { start_writer(); });
+  }
+}
+
+void Capture::open_board() noexcept {
+  guarded_call([this] {
+    if (start_writer()) {
+      pool_.await_first_stock();
+    }
+  });
+}
+
+void Capture::seat(Producer& producer) noexcept {
+  open_board();
+  producer.spans.sit_at(board_.take_desk(producer.thread, producer.number));
+}
+
+void Capture::count_step() noexcept {
+  if (window_.count_step()) {
+    guarded_call([this] {
+      window_.pause(posix_ns(CLOCK_MONOTONIC));
+      board_.ring();  // The backends are told on another thread.
+    });
+  }
+}
+
+void Capture::show_life() {
+  board_.beat(window_.is_paused());
+  if (!memory_.outlives_process()) {
+    pool_.wake_writer();  // To copy the board to its file.
+  }
 }
 
 bool Capture::start_writer() {
@@ -77,7 +112,7 @@ bool Capture::start_writer() {
   const std::scoped_lock lock(start_mutex_);
   if (!writing_ && !finished_) {
     if (!opened_.exchange(true)) {
-      options_.on_open(path());
+      options_.on_open(stem_);
       standby_.emplace();
       for (const auto& listener : first_record_listeners_) {
         listener();
@@ -89,7 +124,9 @@ bool Capture::start_writer() {
                          process_description(options_.sources),
                          started_,
                          options_.min_free,
-                         [this] { reclaim_idle_chunks(); }};
+                         [this] { reclaim_idle_chunks(); },
+                         [this] { forget_old_strings(); },
+                         observer_};
     writing_ = start_thread("tracebay-write", [self = shared_from_this(), plan = std::move(plan)] {
       self->writer_.run(plan);
     });
@@ -101,7 +138,7 @@ void Capture::enrol(Producer& producer) const noexcept {
   producer.capture_serial = serial_;
   producer.chunk = nullptr;  // One of an earlier capture, which gave up waiting for this thread.
   producer.thread = static_cast<std::uint32_t>(gettid());
-  producer.named = false;
+  producer.named_in.reset();
   producer.next_range_id = producer.range_id_limit = 0;
   producer.spans.clear();
 }
@@ -119,12 +156,14 @@ const char* Capture::replace_chunk(Producer& producer, std::size_t size) {
     return "no writer thread could be started";
   }
   constexpr std::string_view stall_name = "Tracebay: waiting for the writer";
-  const std::string name = producer.named ? "" : thread_name_entry(producer.thread);
+  const std::uint32_t segment = writer_.segment();
+  const bool needs_name = producer.named_in != segment && std::cmp_equal(producer.thread, gettid());
+  const std::string name = needs_name ? thread_name_entry(producer.thread) : "";
   const std::uint64_t before = ticks();
   const auto [chunk, waited] =
       pool_.take(size + name.size() + annotation_size(stall_name), producer.thread);
   if (chunk == nullptr) {
-    return stalled_reason;
+    return options_.keep.is_ring() ? "the pool was full, and a ring never waits" : stalled_reason;
   }
   chunk->append(name);
   if (waited && !opening) {
@@ -133,7 +172,7 @@ const char* Capture::replace_chunk(Producer& producer, std::size_t size) {
     set_times(chunk->cursor(), before, ticks());
     chunk->commit(end);
   }
-  producer.named = true;
+  producer.named_in = segment;
   producer.chunk = chunk;
   return nullptr;
 }
@@ -160,7 +199,9 @@ void Capture::write_through(Producer& producer) noexcept {
   // The heap does not outlive the process, and is outside the budget.
   guarded_call([&] {
     pool_.submit(std::exchange(producer.chunk, nullptr));
-    pool_.await_written();
+    if (!options_.keep.is_ring()) {
+      pool_.await_written();
+    }
   });
 }
 
@@ -193,10 +234,13 @@ void Capture::drop(std::uint16_t source, std::string_view reason, std::uint64_t 
 
 void Capture::retire(Producer& producer, std::uint64_t end) {
   OpenSpans& spans = producer.spans;
-  producer.named = true;  // This may be another thread, whose name is not the producer's.
   std::vector<ForeignEnds::End> ended = producer.foreign_ends.take();
   std::ranges::sort(ended, {}, &ForeignEnds::End::id);
   for (auto span = spans.all().rbegin(); span != spans.all().rend(); ++span) {
+    spans.hide(*span);
+    if (span->scope == call_scope) {
+      continue;
+    }
     const auto elsewhere = std::ranges::lower_bound(ended, span->id, {}, &ForeignEnds::End::id);
     const bool has_ended =
         span->is_record() && elsewhere != ended.end() && elsewhere->id == span->id;
@@ -208,6 +252,9 @@ void Capture::retire(Producer& producer, std::uint64_t end) {
             set_end(entry, has_ended ? elsewhere->ticks : end);
             chunk.commit(cut_short ? mark_unfinished(entry) : entry + span->size);
           });
+  }
+  if (spans.is_seated()) {
+    board_.give_back(spans.desk());
   }
   spans.clear();
   if (producer.chunk != nullptr) {
@@ -226,6 +273,21 @@ void Capture::reclaim_idle_chunks() {
     if (Chunk* chunk = producer.take_parked(fence); chunk != Producer::marker()) {
       pool_.submit_if_own(chunk);
     }
+  });
+}
+
+void Capture::forget_old_strings() {
+  definitions_->forget_old_strings(pool_.latest_sequence(), [] {
+    const auto deadline = ChunkPool::Clock::now() + std::chrono::milliseconds(5);
+    const ReclaimFence fence;
+    bool all_seen = true;
+    Producer::for_each([&](Producer& producer) {
+      while (all_seen && producer.busy) {
+        std::this_thread::yield();
+        all_seen = ChunkPool::Clock::now() < deadline;
+      }
+    });
+    return all_seen;
   });
 }
 
@@ -287,13 +349,14 @@ void Capture::finish() {
     close_file(all_idle);
   }
   standby_.reset();
+  board_.ring();
 }
 
 void Capture::close_file(bool all_idle) {
   writer_.set_end(sample_clocks(), !all_idle);
   const bool closed = pool_.close([this](const Chunk& unwritten) {
     writer_.leak();
-    const Counts counts = unwritten.count_records(gates_.size());
+    const Counts counts = count_records(Indexer().index(unwritten.entries()), gates_.size());
     if (memory_.outlives_process() && !unwritten.on_heap()) {
       ledger_.add_written(counts);  // Readers find them in the pool's file.
     } else {

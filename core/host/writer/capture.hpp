@@ -7,7 +7,8 @@
 // Each emitting thread is a Producer, and fills a chunk of its own without a lock. Full chunks go
 // to the Writer's thread, which appends them to the file and returns them to the ChunkPool. That
 // thread also reclaims the chunks of idle producers, behind a ReclaimFence. Definitions, and the
-// Ledger of notes and losses, are shared by all threads.
+// Ledger of notes and losses, are shared by all threads. So are the Window, which says whether it
+// is paused, and the BoardKeeper, which shows what is in flight.
 #pragma once
 
 #include <atomic>
@@ -23,6 +24,7 @@
 #include "core/host/writer/ledger.hpp"
 #include "core/host/writer/pool_memory.hpp"
 #include "core/host/writer/producer.hpp"
+#include "core/host/writer/window.hpp"
 #include "core/host/writer/writer.hpp"
 #include "core/support/standby.hpp"
 
@@ -37,8 +39,9 @@ public:
     std::string name_prefix;
     std::size_t memory_budget;
     std::optional<std::uint64_t> min_free;
+    Keep keep;
     std::vector<Source> sources;
-    // Told the file's path at the first record, before the file is made.
+    // Told the files' stem at the first record, before any is made.
     std::function<void(const std::string&)> on_open;
   };
 
@@ -55,7 +58,7 @@ public:
   Capture(Options options, std::shared_ptr<Definitions> definitions);
 
   // Opens the window. No other capture may be active.
-  void activate();
+  void activate(bool paused);
   // Has all that was handed over so far written.
   void drain();
   // Closes the window and the file.
@@ -64,12 +67,17 @@ public:
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] std::uint64_t serial() const { return serial_; }
   [[nodiscard]] const ClockSample& started() const { return started_; }
-  [[nodiscard]] std::string path() const { return stem_ + std::string(file_suffix); }
+  [[nodiscard]] const std::string& stem() const { return stem_; }
+  // Of the file that is being written.
+  [[nodiscard]] std::string path() const { return FileName{stem_, writer_.segment()}.path(); }
+  [[nodiscard]] Window& window() { return window_; }
+  [[nodiscard]] BoardKeeper& board() { return board_; }
   [[nodiscard]] Definitions& definitions() const { return *definitions_; }
   [[nodiscard]] const std::shared_ptr<Definitions>& shared_definitions() const {
     return definitions_;
   }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] bool outlives_process() const { return memory_.outlives_process(); }
   [[nodiscard]] bool is_opened() const { return opened_; }
 
   // A source writes only while its key is set. 0 is no key.
@@ -80,6 +88,19 @@ public:
 
   // As a first record would.
   void open() noexcept;
+  // Also waits until the board is there.
+  void open_board() noexcept;
+  // A paused process opens its capture when it would have made a record, so that it can be resumed.
+  bool is_paused() noexcept { return window_.is_paused() && (open(), window_.is_paused()); }
+  bool is_muted() noexcept { return window_.is_muted() && (open(), window_.is_muted()); }
+  // A step was recorded.
+  void count_step() noexcept;
+  // Puts the time and the window's state on the board.
+  void show_life();
+  // The writer's thread shows it each chunk. Call it before the first record.
+  void observe_with(std::function<void(std::string_view)> observer) {
+    observer_ = std::move(observer);
+  }
   // Calls it at the first record, or now if that has come.
   void on_first_record(std::function<void()> listener);
 
@@ -103,6 +124,8 @@ public:
   // ---- Within a WriteTurn ----
 
   void enrol(Producer& producer) const noexcept;
+  // Before its first span.
+  void seat(Producer& producer) noexcept;
   // Ends the producer's open spans, and takes its chunk.
   void retire(Producer& producer, std::uint64_t end);
 
@@ -137,6 +160,7 @@ private:
   const char* replace_chunk(Producer& producer, std::size_t size);
   void write_through(Producer& producer) noexcept;
   void reclaim_idle_chunks();
+  void forget_old_strings();
   bool retire_producers();
   void close_file(bool all_idle);
   void warn_once(const std::string& trouble);
@@ -151,6 +175,8 @@ private:
   std::atomic<bool> has_stacks_ = false;
 
   alignas(64) Ledger ledger_;
+  alignas(64) Window window_{ledger_};
+  alignas(64) BoardKeeper board_;
   PoolMemory memory_;
   ChunkPool pool_;
   Writer writer_;
@@ -159,6 +185,7 @@ private:
   std::mutex start_mutex_;
   std::optional<standby::Need> standby_;
   std::vector<std::function<void()>> first_record_listeners_;
+  std::function<void(std::string_view)> observer_;
   std::atomic<bool> opened_ = false;
   std::atomic<bool> writing_ = false;
   bool finished_ = false;

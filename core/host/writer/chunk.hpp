@@ -11,13 +11,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/format/format.hpp"
+#include "core/format/entries.hpp"
 #include "core/host/writer/host_clock.hpp"
 
 namespace tracebay::capture {
-
-// Records of each source.
-using Counts = std::vector<std::uint64_t>;
 
 template <typename Struct>
 std::byte* put(std::byte* at, const Struct& value) {
@@ -75,18 +72,6 @@ inline void prefetch_for_writing(const std::byte* at) {
   return at + padded(size);
 }
 
-// A DefinitionEntry or a NoteEntry, with its text.
-template <typename Entry>
-std::string text_entry(EntryType type, std::uint16_t source, std::uint32_t number,
-                       std::string_view text) {
-  std::string bytes(sizeof(Entry) + padded(text.size()), '\0');
-  const Entry entry{{static_cast<std::uint32_t>(bytes.size()), type, source},
-                    number,
-                    static_cast<std::uint32_t>(text.size())};
-  put_padded(put(reinterpret_cast<std::byte*>(bytes.data()), entry), text);
-  return bytes;
-}
-
 class ChunkPool;
 
 class alignas(64) Chunk {
@@ -107,7 +92,7 @@ public:
     *header_ = {.magic = chunk_magic, .thread = thread, .opened = sample_clocks()};
     std::atomic_ref(header_->sequence).store(sequence, std::memory_order_release);
     cursor_ = begin();
-    defined_.fill(0);
+    defined_.fill(1);  // No definition has this id, not even a forgotten one.
   }
 
   void mark_spent() { std::atomic_ref(header_->sequence).store(0, std::memory_order_release); }
@@ -117,7 +102,9 @@ public:
   [[nodiscard]] std::size_t room() const { return static_cast<std::size_t>(limit_ - cursor_); }
   [[nodiscard]] std::byte* cursor() const { return cursor_; }
   [[nodiscard]] const ChunkHeader& header() const { return *header_; }
-  [[nodiscard]] std::span<const std::byte> entries() const { return {begin(), cursor_}; }
+  [[nodiscard]] std::string_view entries() const {
+    return {reinterpret_cast<const char*>(begin()), static_cast<std::size_t>(cursor_ - begin())};
+  }
 
   // From here on, what lies before `end` survives the process.
   void commit(std::byte* end) {
@@ -136,21 +123,6 @@ public:
     return defined_[id % defined_.size()] == id;
   }
   void mark_defined(std::uint32_t id) { defined_[id % defined_.size()] = id; }
-
-  [[nodiscard]] Counts count_records(std::size_t source_count) const {
-    Counts counts(source_count);
-    for (const std::byte* at = begin(); at < cursor_;) {
-      EntryHeader entry{};
-      std::memcpy(&entry, at, sizeof entry);
-      if (entry.size == 0 || entry.source >= source_count) {
-        break;  // Someone else has written to the pool's file.
-      }
-      counts[entry.source] +=
-          entry.type == EntryType::record || entry.type == EntryType::annotation ? 1 : 0;
-      at += entry.size;
-    }
-    return counts;
-  }
 
 private:
   [[nodiscard]] std::byte* begin() const { return reinterpret_cast<std::byte*>(header_ + 1); }

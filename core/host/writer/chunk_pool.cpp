@@ -5,6 +5,12 @@
 #include "core/support/standby.hpp"
 
 namespace tracebay::capture {
+namespace {
+
+// For large entries that nobody waits to see written.
+constexpr std::size_t max_heap_bytes = std::size_t{8} << 20U;
+
+}  // namespace
 
 bool ChunkPool::await_writer(std::unique_lock<std::mutex>& lock,
                              const std::function<bool()>& done) {
@@ -29,10 +35,14 @@ ChunkPool::Taken ChunkPool::take(std::size_t room, std::uint32_t thread) {
   Taken taken{nullptr, false};
   std::unique_lock lock(mutex_);
   if (room > slot_size_ - sizeof(ChunkHeader)) {
-    taken.chunk = stalled_ ? nullptr : new Chunk(room);
+    if (!stalled_ && (!never_waits_ || heap_bytes_ < max_heap_bytes)) {
+      taken.chunk = new Chunk(room);
+      heap_bytes_ += room;
+    }
   } else {
-    taken.waited = free_.empty();
-    if (!taken.waited || await_writer(lock, [this] { return !free_.empty(); })) {
+    const auto may_go_on = [this] { return !free_.empty() || (never_waits_ && stocked_); };
+    taken.waited = !may_go_on();
+    if ((!taken.waited || await_writer(lock, may_go_on)) && !free_.empty()) {
       taken.chunk = free_.back();
       free_.pop_back();
     }
@@ -70,6 +80,11 @@ bool ChunkPool::await_written() {
   return await_writer(lock, [&] { return recycled_ >= target; });
 }
 
+void ChunkPool::await_first_stock() {
+  std::unique_lock lock(mutex_);
+  await_writer(lock, [this] { return has_first_stock_; });
+}
+
 bool ChunkPool::anyone_waits() const {
   const std::scoped_lock lock(mutex_);
   return waiting_ != 0;
@@ -81,15 +96,17 @@ ChunkPool::Work ChunkPool::await_work(Clock::time_point deadline) {
                             [this] { return woken_ || closing_ || !full_.empty(); });
   woken_ = false;
   const auto count = static_cast<std::ptrdiff_t>(std::min(full_.size(), max_batch));
-  return {{full_.begin(), full_.begin() + count}, scarce(), closing_};
+  return {
+      {full_.begin(), full_.begin() + count}, scarce(), full_.size() > slots_.size() / 2, closing_};
 }
 
-void ChunkPool::stock(std::span<std::byte> slots) {
+void ChunkPool::stock(std::span<std::byte> slots, bool is_last) {
   const std::scoped_lock lock(mutex_);
   for (; slots.size() >= slot_size_; slots = slots.subspan(slot_size_)) {
     free_.insert(free_.begin(), &slots_.emplace_back(slots.first(slot_size_)));
   }
-  stocked_ = std::exchange(has_first_stock_, true);
+  has_first_stock_ = true;
+  stocked_ = is_last;
   ++progress_;
   stalled_ = false;
   writer_advanced_.notify_all();
@@ -100,6 +117,7 @@ void ChunkPool::recycle() {
   Chunk* chunk = full_.front();
   full_.pop_front();
   if (chunk->on_heap()) {
+    heap_bytes_ -= chunk->entries().size() + chunk->room();
     delete chunk;
   } else {
     chunk->mark_spent();

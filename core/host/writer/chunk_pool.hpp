@@ -19,12 +19,14 @@ public:
   // A writer that finishes nothing for this long has stalled, and nobody waits for it any more.
   static constexpr std::chrono::seconds patience{3};
 
-  explicit ChunkPool(std::size_t slot_size) : slot_size_(slot_size) {}
+  // With `never_waits`, a producer that finds no chunk gets none, once the pool is there.
+  ChunkPool(std::size_t slot_size, bool never_waits)
+      : slot_size_(slot_size), never_waits_(never_waits) {}
 
   // ---- Producers ----
 
   struct Taken {
-    Chunk* chunk;  // Null if the writer has stalled.
+    Chunk* chunk;  // Null if the writer has stalled, or nobody may wait for it.
     bool waited;
   };
   Taken take(std::size_t room, std::uint32_t thread);
@@ -33,6 +35,7 @@ public:
   void submit_if_own(Chunk* chunk);
   // Waits until all that was submitted so far is written. False if the writer stalled.
   bool await_written();
+  void await_first_stock();
   [[nodiscard]] bool anyone_waits() const;
   // Whether it has had its first few slots and the rest. A wait before that is set-up, not a stall.
   [[nodiscard]] bool stocked() const { return stocked_; }
@@ -43,12 +46,14 @@ public:
     std::vector<const Chunk*>
         chunks;   // To write, in order. Each stays queued until it is recycled.
     bool scarce;  // Few chunks are free.
+    bool behind;  // Many await the writer.
     bool closing;
   };
   Work await_work(Clock::time_point deadline);
-  void stock(std::span<std::byte> slots);
+  void stock(std::span<std::byte> slots, bool is_last);
   void recycle();
   std::uint64_t next_sequence() { return ++sequence_; }
+  [[nodiscard]] std::uint64_t latest_sequence() const { return sequence_; }
   void report_closed();
 
   // ---- The owner ----
@@ -65,6 +70,7 @@ private:
   bool await_writer(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done);
 
   const std::size_t slot_size_;
+  const bool never_waits_;
   std::atomic<std::uint64_t> sequence_{0};
   std::atomic<bool> stocked_{false};
 
@@ -77,6 +83,7 @@ private:
   std::uint64_t recycled_ = 0;
   std::uint64_t progress_ = 0;
   unsigned waiting_ = 0;
+  std::size_t heap_bytes_ = 0;
   bool has_first_stock_ = false;
   bool woken_ = false;
   bool stalled_ = false;

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,7 +13,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/format/format.hpp"
+#include "core/format/entries.hpp"
 
 namespace tracebay::capture {
 
@@ -31,11 +32,16 @@ struct RecordLayout {
 struct Definition {
   EntryType type;
   std::uint16_t source;
-  std::uint32_t id;
-  const Definition* parent;  // A track's device, or a schema's clock. It is written first.
+  std::atomic<std::uint32_t> id;  // 0 once a string is forgotten.
+  const Definition* parent;       // A track's device, or a schema's clock. It is written first.
   RecordLayout layout;
   std::string entry;
+  std::string label;                           // How people know a device or a track.
+  mutable std::atomic<std::uint64_t> used_in;  // The sequence of a recent chunk that has it.
 
+  [[nodiscard]] std::string_view text() const {
+    return *Entry(entry.data()).text<DefinitionEntry>();
+  }
   [[nodiscard]] std::size_t size_with_parent() const {
     return entry.size() + (parent != nullptr ? parent->entry.size() : 0);
   }
@@ -49,24 +55,36 @@ public:
   // Null unless `id` is of this type and source.
   [[nodiscard]] const Definition* find(std::uint64_t id, EntryType type,
                                        std::uint16_t source) const {
-    const std::uint64_t index = id - first_definition_id;
+    const std::uint64_t index = (id - first_definition_id) % capacity;
     if (index >= count_.load(std::memory_order_acquire)) {
       return nullptr;
     }
     const Definition& found = (*pages_[index / page_size])[index % page_size];
-    return found.type == type && found.source == source ? &found : nullptr;
+    return found.id.load(std::memory_order_acquire) == id && id != 0 && found.type == type &&
+                   found.source == source
+               ? &found
+               : nullptr;
   }
 
   // Gives the earlier definition if there is an equal one.
   const Definition* intern(EntryType type, std::uint16_t source, std::string_view text,
-                           const Definition* parent = nullptr);
+                           const Definition* parent = nullptr, std::string label = {});
   const Definition* add(EntryType type, std::uint16_t source, std::string_view text,
-                        const Definition* parent = nullptr, RecordLayout layout = {});
+                        const Definition* parent = nullptr, RecordLayout layout = {},
+                        bool may_be_earlier = false);
 
   // Stands in for strings that found no room.
   const Definition* placeholder(std::uint16_t source);
+  // The placeholder, if `id` may be that of a forgotten string.
+  const Definition* stand_in_for(std::uint64_t id, std::uint16_t source) noexcept;
 
-  const Definition* add_device(std::uint16_t source, std::uint32_t index, std::string_view text);
+  // For a ring. If strings are about to run out, it forgets the half that the source with the most
+  // has used longest ago. Their memory is used again once `await_turns` says that every thread has
+  // been seen outside a turn. `sequence` is that of the latest chunk.
+  void forget_old_strings(std::uint64_t sequence, const std::function<bool()>& await_turns);
+
+  const Definition* add_device(std::uint16_t source, std::uint32_t index, std::string_view text,
+                               std::string label);
   const Definition* device(std::uint16_t source, std::uint32_t index);
 
   // Held across fork, since the child carries on with this table.
@@ -75,7 +93,9 @@ public:
 private:
   static constexpr std::size_t page_size = 256;
   static constexpr std::size_t bytes_per_definition = 256;  // Besides its text.
-  static constexpr std::size_t page_count = 2 * max_bytes / bytes_per_definition / page_size;
+  // An id counts, above its index, how often that index has been used again.
+  static constexpr std::size_t capacity = 2 * max_bytes / bytes_per_definition;
+  static constexpr std::size_t page_count = capacity / page_size;
 
   struct Key {
     EntryType type;
@@ -87,16 +107,22 @@ private:
     std::size_t operator()(const Key& key) const { return std::hash<std::string_view>()(key.text); }
   };
 
-  const Definition* intern_locked(Key key, const Definition* parent, std::size_t byte_limit);
-  const Definition* append(Key key, const Definition* parent, RecordLayout layout,
-                           std::size_t byte_limit);
+  Definition& at(std::uint32_t id);
+  Definition* intern_locked(Key key, const Definition* parent, std::size_t byte_limit);
+  Definition* append(Key key, const Definition* parent, RecordLayout layout,
+                     std::size_t byte_limit);
+  void forget_half();
 
   std::atomic<std::uint32_t> count_{0};
   std::array<std::unique_ptr<std::array<Definition, page_size>>, page_count> pages_;
 
   std::mutex mutex_;
   std::size_t bytes_ = 0;
-  std::unordered_map<Key, const Definition*, KeyHash> interned_;
+  std::uint64_t sequence_ = 0;
+  std::vector<std::uint32_t> forgotten_;  // Ids whose texts a thread may still be copying.
+  std::vector<std::uint32_t> free_ids_;
+  bool has_forgotten_ = false;
+  std::unordered_map<Key, Definition*, KeyHash> interned_;
   std::map<std::pair<std::uint16_t, std::uint32_t>, const Definition*> devices_;
 };
 

@@ -87,6 +87,15 @@ std::string process_description(std::span<const Source> sources) {
   return process.dump();
 }
 
+std::string segment_description(const std::string& process, std::uint32_t number,
+                                std::uint64_t opened, std::span<const std::uint64_t> before) {
+  Json segment = Json::parse(process);
+  segment["segment"] = number;
+  segment["opened"] = opened;
+  segment["before"] = std::vector(before.begin(), before.end());
+  return segment.dump();
+}
+
 std::string schema_description(const tracebay_schema& schema) {
   Texts texts;
   Json object;
@@ -178,6 +187,13 @@ std::string loss_note(std::string_view reason, std::uint64_t count) {
   Json note = note_of("loss");
   note["reason"] = valid_utf8(reason);
   note["count"] = count;
+  return note.dump();
+}
+
+std::string pause_note(std::uint64_t from, std::uint64_t to) {
+  Json note = note_of("pause");
+  note["from"] = from;
+  note["to"] = to;
   return note.dump();
 }
 

@@ -18,6 +18,9 @@ struct Source {
 };
 
 std::string process_description(std::span<const Source> sources);
+// `before`: the records of each source in all earlier segments.
+std::string segment_description(const std::string& process, std::uint32_t number,
+                                std::uint64_t opened, std::span<const std::uint64_t> before);
 
 std::string schema_description(const tracebay_schema& schema);
 std::string device_description(const tracebay_device& device);
@@ -30,6 +33,7 @@ std::string metadata_note(const tracebay_arg& entry);
 std::string thread_note(std::uint32_t thread, std::string_view name);
 std::string device_note(const tracebay_device& device);
 std::string loss_note(std::string_view reason, std::uint64_t count);
+std::string pause_note(std::uint64_t from, std::uint64_t to);
 std::string end_note(const ClockSample& stopped, std::span<const std::uint64_t> written);
 
 }  // namespace tracebay::capture

@@ -1,7 +1,9 @@
 #include "core/host/writer/ledger.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
+#include <utility>
 
 #include "core/host/writer/descriptions.hpp"
 
@@ -14,6 +16,23 @@ constexpr std::size_t note_overhead = 128;
 constexpr std::size_t max_reasons = 48;
 
 }  // namespace
+
+Counts count_records(const ChunkIndex& index, std::size_t source_count) {
+  Counts counts(source_count);
+  for (const IndexLine& line : index.lines) {
+    if (counts_records(line) && line.source < source_count) {
+      counts[line.source] += line.count;
+    }
+  }
+  return counts;
+}
+
+void Ledger::post(std::string_view json) {
+  const std::scoped_lock lock(mutex_);
+  if (posted_.size() < max_note_bytes) {
+    posted_ += text_entry<NoteEntry>(EntryType::note, 0, 0, json);
+  }
+}
 
 Ledger::Noted Ledger::note(std::uint16_t source, std::string subject, std::string json) {
   const std::scoped_lock lock(mutex_);
@@ -99,7 +118,7 @@ void Ledger::mirror(std::size_t index) {
 std::string Ledger::take_entries(Selection selection) {
   const std::scoped_lock lock(mutex_);
   const bool everything = selection == Selection::everything;
-  std::string entries;
+  std::string entries = std::exchange(posted_, {});
   if (everything || revision_ != taken_revision_) {
     for (const auto& [key, note] : notes_) {
       if (everything || note.revision > taken_revision_) {

@@ -9,9 +9,14 @@
 #include <string_view>
 #include <vector>
 
-#include "core/host/writer/chunk.hpp"
+#include "core/format/chunk_index.hpp"
 
 namespace tracebay::capture {
+
+// Records of each source.
+using Counts = std::vector<std::uint64_t>;
+
+Counts count_records(const ChunkIndex& index, std::size_t source_count);
 
 struct Loss {
   std::uint16_t source;
@@ -26,6 +31,9 @@ public:
   enum class Noted { changed, unchanged, no_room };
   // Replaces the source's earlier note on the same subject.
   Noted note(std::uint16_t source, std::string subject, std::string json);
+
+  // A note of the host's that is written once, and so ages out with the records around it.
+  void post(std::string_view json);
 
   void add_loss(std::uint16_t source, std::string_view reason, std::uint64_t count);
   void add_loss(const Counts& counts, std::string_view reason);
@@ -54,6 +62,7 @@ private:
   mutable std::mutex mutex_;
   std::map<std::pair<std::uint16_t, std::string>, Note> notes_;
   std::size_t note_bytes_ = 0;
+  std::string posted_;
   std::uint32_t revision_ = 0;
   std::uint32_t taken_revision_ = 0;
   std::vector<Loss> losses_;

@@ -1,5 +1,6 @@
 // The memory behind the pool: a mapped side file that outlives a killed process or, where that is
-// unsafe or refused, ordinary memory.
+// unsafe or refused, ordinary memory. The side file then gets only copies of the losses and the
+// board.
 #pragma once
 
 #include <atomic>
@@ -31,6 +32,9 @@ public:
   std::span<std::byte> grow(const DiskFloor& floor);
 
   [[nodiscard]] std::span<PoolLoss> losses() const;
+  [[nodiscard]] Board* board() const;
+  // Does nothing if the file is mapped.
+  void copy_to_file(std::size_t board_size);
 
   void remove();
   void keep() { file_.close(); }
@@ -43,6 +47,7 @@ private:
   std::size_t slot_count_;
   PrivateFile file_;
   std::byte* memory_ = nullptr;
+  bool has_file_ = false;
   std::atomic<bool> file_backed_ = false;
 };
 

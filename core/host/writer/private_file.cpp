@@ -11,6 +11,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
+#include <utility>
 
 namespace tracebay::capture {
 namespace {
@@ -129,7 +131,7 @@ std::optional<std::uint64_t> PrivateFile::free_space() const {
   return disk.f_bavail * static_cast<std::uint64_t>(disk.f_frsize);
 }
 
-void PrivateFile::lock() const { syscall(SYS_flock, descriptor_, LOCK_SH); }
+void PrivateFile::lock() const { syscall(SYS_flock, descriptor_, LOCK_EX); }
 
 void* PrivateFile::map(std::size_t size) {
   struct statfs file_system{};
@@ -139,6 +141,19 @@ void* PrivateFile::map(std::size_t size) {
   }
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
   return memory != MAP_FAILED ? memory : nullptr;
+}
+
+int PrivateFile::take_over(PrivateFile& other, std::string path) {
+  if (rename(other.path_.c_str(), path.c_str()) != 0) {
+    return errno;
+  }
+  close();
+  path_ = std::move(path);
+  descriptor_ = std::exchange(other.descriptor_, -1);
+  device_ = other.device_;
+  inode_ = other.inode_;
+  other.path_.clear();
+  return 0;
 }
 
 void PrivateFile::close() {

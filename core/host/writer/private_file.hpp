@@ -42,6 +42,8 @@ public:
   void* map(std::size_t size);
 
   // Only the thread that created the file may call these: the descriptor is its own.
+  // Closes its own file, and holds the other's instead, under this new name.
+  int take_over(PrivateFile& other, std::string path);
   void close();
   void remove();
 

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "core/host/writer/chunk.hpp"
 #include "core/host/writer/foreign_ends.hpp"
@@ -45,7 +46,7 @@ struct alignas(64) Producer {
   Chunk* chunk = nullptr;
   std::uint64_t capture_serial = 0;  // The capture that the members below belong to.
   std::uint32_t thread = 0;
-  bool named = false;
+  std::optional<std::uint32_t> named_in;  // The segment that has its thread's name.
   std::uint64_t next_range_id = 0;
   std::uint64_t range_id_limit = 0;
   OpenSpans spans;

@@ -7,25 +7,32 @@
 namespace tracebay::capture {
 namespace {
 
+// From its entry, which keeps it even if the string is being forgotten.
+std::uint32_t id_of(const Definition& definition) {
+  return reinterpret_cast<const DefinitionEntry*>(definition.entry.data())->id;
+}
+
 void define(Chunk& chunk, const Definition& definition) {
-  if (!chunk.defines(definition.id)) [[unlikely]] {
+  if (!chunk.defines(id_of(definition))) [[unlikely]] {
     if (definition.parent != nullptr) {
       define(chunk, *definition.parent);
     }
     chunk.append(definition.entry);
-    chunk.mark_defined(definition.id);
+    chunk.mark_defined(id_of(definition));
+    definition.used_in.store(chunk.header().sequence, std::memory_order_relaxed);
   }
 }
 
 // The definitions that one record refers to.
 class References {
 public:
-  References(const Definitions& definitions, std::uint16_t source)
+  References(Definitions& definitions, std::uint16_t source)
       : definitions_(definitions), source_(source) {}
 
   // Gives what is wrong with the record, or null.
   const char* resolve(const tracebay_record& record) {
     count_ = 0;
+    has_stand_ins_ = false;
     if (!add(record.schema, EntryType::schema)) {
       return "a record had an unknown schema";
     }
@@ -54,7 +61,7 @@ public:
   [[nodiscard]] std::size_t room_needed(const Chunk* chunk, std::size_t record_size) const {
     bool defined = chunk != nullptr && chunk->room() >= record_size;
     for (const Definition* definition : all()) {
-      defined = defined && chunk->defines(definition->id);
+      defined = defined && chunk->defines(definition->id.load(std::memory_order_relaxed));
     }
     std::size_t size = 0;
     if (!defined) [[unlikely]] {
@@ -65,15 +72,33 @@ public:
     return size;
   }
 
+  // Has the record's copy name the placeholder in place of each forgotten string.
+  void use_stand_ins(RecordEntry& entry) const {
+    if (has_stand_ins_) [[unlikely]] {
+      entry.name = id_of(*found_[1]);
+      std::size_t next = layout().on_device ? 3 : 2;
+      for (const auto [field, slot] : layout().texts) {
+        if ((entry.absent >> field & 1U) == 0) {
+          reinterpret_cast<tracebay_value*>(&entry + 1)[slot].u = id_of(*found_[next++]);
+        }
+      }
+    }
+  }
+
 private:
   bool add(std::uint64_t id, EntryType type) {
     found_[count_] = definitions_.find(id, type, source_);
+    if (found_[count_] == nullptr && type == EntryType::string) [[unlikely]] {
+      found_[count_] = definitions_.stand_in_for(id, source_);
+      has_stand_ins_ = true;
+    }
     return found_[count_++] != nullptr;
   }
 
-  const Definitions& definitions_;
+  Definitions& definitions_;
   std::uint16_t source_;
   std::size_t count_ = 0;
+  bool has_stand_ins_ = false;
   std::array<const Definition*, 3 + TRACEBAY_MAX_VALUES> found_;
 };
 
@@ -120,6 +145,7 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
           if (layout.value_count != 0) {
             std::memcpy(entry + 1, record.values, size - sizeof *entry);
           }
+          references.use_stand_ins(*entry);
           chunk.commit(chunk.cursor() + size);
         });
     status = written ? status : TRACEBAY_FAILED;
@@ -140,7 +166,11 @@ void write_stack(const WriteTurn& turn, std::size_t room) noexcept {
   for (std::size_t index = 0; index < count; ++index) {
     frames[index] = capture.definitions().find(ids[index], EntryType::string, stacks.source);
     if (frames[index] == nullptr) {
-      return capture.drop(stacks.source, "a stack had an unknown string", 1);
+      frames[index] = capture.definitions().stand_in_for(ids[index], stacks.source);
+      if (frames[index] == nullptr) {
+        return capture.drop(stacks.source, "a stack had an unknown string", 1);
+      }
+      ids[index] = id_of(*frames[index]);
     }
     room += frames[index]->entry.size();
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
-#include "core/host/writer/checksum.hpp"
 #include "core/host/writer/descriptions.hpp"
 #include "core/support/error.hpp"
 #include "core/support/folders.hpp"
@@ -23,30 +23,38 @@ constexpr std::size_t max_withdrawable_chunks = 64;
 constexpr std::uint64_t min_reserve = std::uint64_t{1} << 20U;
 constexpr std::uint64_t max_reserve = std::uint64_t{16} << 20U;
 
-constexpr int floor_reached = -1;  // In place of an errno.
+// In place of an errno.
+constexpr int floor_reached = -1;
+constexpr int larger_than_ring = -2;
 
-// Checksums what follows the header's checksum, and adds both to what will be written.
-template <typename Header>
-void seal(Header& header, std::span<const std::byte> body, std::vector<iovec>& parts) {
-  constexpr std::size_t unsummed = offsetof(Header, checksum) + sizeof header.checksum;
-  header.checksum = fastest_checksum()(reinterpret_cast<const char*>(&header) + unsummed,
-                                       sizeof header - unsummed, body.data(), body.size());
-  parts.push_back({&header, sizeof header});
-  parts.push_back({const_cast<std::byte*>(body.data()), body.size()});
+void add_part(std::vector<iovec>& parts, std::string_view bytes) {
+  if (!bytes.empty()) {
+    parts.push_back({const_cast<char*>(bytes.data()), bytes.size()});
+  }
+}
+
+std::uint64_t size_of(std::span<const SealedChunk> chunks) {
+  std::uint64_t size = 0;
+  for (const SealedChunk& chunk : chunks) {
+    size += chunk.size();
+  }
+  return size;
 }
 
 }  // namespace
 
-void Writer::run(const Options& options) {
+void Writer::run(Options options) {
   leave_descriptor_table();
-  open(options);
+  options_ = std::move(options);
+  open();
   auto next_drain = ChunkPool::Clock::now() + first_drain;
+  std::uint64_t copied_beats = 0;
   while (!abandoned_) {
     const ChunkPool::Work work = pool_.await_work(next_drain);
     const bool busy = !work.chunks.empty() && work.chunks[0]->room() < memory_.slot_size() / 2;
     const bool grows = (work.scarce || busy) && !work.closing && !pool_.stocked();
     if (grows) {
-      pool_.stock(memory_.grow(floor_));
+      pool_.stock(memory_.grow(floor_), /*is_last=*/true);
     }
     const auto now = ChunkPool::Clock::now();
     const bool due = now >= next_drain;
@@ -54,17 +62,23 @@ void Writer::run(const Options& options) {
       next_drain = now + (memory_.outlives_process() ? drain_interval : volatile_drain_interval);
     }
     if (due || (work.scarce && !grows && work.chunks.empty())) {
-      options.reclaim_idle_chunks();
+      options_.reclaim_idle_chunks();
     }
     // Below the floor, growing totals would themselves fill the disk. The end has them.
     write_entries(ledger_.take_entries(due && !below_floor_
                                            ? Ledger::Selection::new_notes_and_losses
                                            : Ledger::Selection::new_notes));
     if (!work.chunks.empty()) {
-      write_chunks(work.chunks);
+      write_work(work);
     } else if (work.closing) {
       finish();
       break;
+    }
+    if (is_ring_) {
+      options_.forget_old_strings();
+    }
+    if (const std::uint64_t beats = board_.beats(); std::exchange(copied_beats, beats) != beats) {
+      memory_.copy_to_file(board_.used_size());
     }
   }
   memory_.keep();
@@ -77,30 +91,60 @@ void Writer::set_end(const ClockSample& stopped, bool keep_pool) {
   keep_pool_ = keep_pool;
 }
 
-void Writer::open(const Options& options) {
-  std::string info = options.process_description;
-  info.resize(padded(info.size()), ' ');
-  FileHeader header{file_magic, 0, format_version, static_cast<std::uint32_t>(info.size()),
-                    options.started};
-  open_error_ = make_private_folder(options.folder);
+void Writer::open() {
+  open_error_ = make_private_folder(options_.folder);
   if (open_error_ == 0) {
-    open_error_ = file_.create(options.stem + std::string(file_suffix));
+    floor_.min_free = options_.min_free ? *options_.min_free : default_min_free(options_.folder);
+    open_error_ = begin_segment();
   }
-  if (open_error_ == 0) {
-    floor_.min_free = options.min_free ? *options.min_free : default_min_free(options.folder);
-    std::vector<iovec> parts;
-    seal(header, std::as_bytes(std::span(info)), parts);
-    open_error_ = file_.write_at(0, parts);
-    size_ = sizeof header + info.size();
+  if (!is_ring_) {
+    write_entries(ledger_.take_entries(Ledger::Selection::everything));
   }
-  if (open_error_ != 0) {
-    file_.remove();
+  std::span<std::byte> slots =
+      memory_.open(open_error_ == 0 ? FileName{options_.stem}.pool_path() : "", floor_);
+  if (is_ring_) {  // Nobody will wait for the rest.
+    slots = {slots.data(), slots.size() + memory_.grow(floor_).size()};
   }
-  write_entries(ledger_.take_entries(Ledger::Selection::everything));
-  const auto slots =
-      memory_.open(open_error_ == 0 ? options.stem + std::string(pool_suffix) : "", floor_);
   ledger_.mirror_losses(memory_.losses());
-  pool_.stock(slots);
+  board_.attach(memory_.board());
+  board_.beat(false);
+  pool_.stock(slots, /*is_last=*/is_ring_);
+}
+
+// It gets its name only once it has its header, so that a kill leaves no torn one.
+int Writer::begin_segment() {
+  const FileName name{options_.stem, is_ring_ ? segment_ + 1 : 0};
+  const Counts written = ledger_.written();
+  std::string bytes = sealed_file_header(
+      options_.started, is_ring_ ? segment_description(options_.process_description, name.segment,
+                                                       posix_ns(CLOCK_MONOTONIC), written)
+                                 : options_.process_description);
+  sealer_.forget_definitions();
+  PrivateFile next;
+  int error = next.create(options_.stem + ".tbnew");
+  if (error == 0 && is_ring_) {
+    const std::string notes = ledger_.take_entries(Ledger::Selection::everything);
+    const SealedChunk sealed = seal_entries(notes);
+    bytes.append(sealed.head).append(sealed.tail);
+    ring_.make_room(size_ + bytes.size());
+  }
+  std::vector<iovec> parts;
+  add_part(parts, bytes);
+  error = error != 0 ? error : next.write_at(0, parts);
+  error = error != 0 ? error : file_.take_over(next, name.path());
+  if (error != 0) {
+    next.remove();
+    return error;
+  }
+  if (segment_ != 0) {
+    ring_.close(FileName{options_.stem, segment_}.path(), size_);
+  }
+  segment_ = name.segment;
+  board_.set_segment(name.segment);
+  before_ = written;
+  size_ = bytes.size();
+  latest_.clear();
+  return 0;
 }
 
 std::string Writer::reason_for(int error) const {
@@ -111,23 +155,27 @@ std::string Writer::reason_for(int error) const {
     return "the disk's free space fell to " + std::to_string(floor_.min_free >> 20U) +
            " MB, which min_free_mb leaves to the job";
   }
+  if (error == larger_than_ring) {
+    return "a record did not fit in the ring";
+  }
   return error == ENOENT ? "the capture file was deleted"
                          : "the capture file could not be written: " + errno_text(error);
 }
 
-bool Writer::has_room_for(std::span<const Piece> pieces) {
-  std::uint64_t end = size_;
-  for (const Piece& piece : pieces) {
-    end += sizeof piece.header + piece.entries.size();
+int Writer::make_room(std::span<const SealedChunk> chunks) {
+  const std::uint64_t end = size_ + size_of(chunks);
+  if (!ring_.make_room(end)) {
+    return failure_ = larger_than_ring;
   }
-  below_floor_ = end > reserved_ && !floor_.allows(end - std::max(size_, reserved_));
-  failure_ = below_floor_ ? floor_reached : failure_.load();
-  return !below_floor_;
+  do {
+    below_floor_ = end > reserved_ && !floor_.allows(end - std::max(size_, reserved_));
+  } while (below_floor_ && ring_.drop_oldest());
+  return below_floor_ ? failure_ = floor_reached : 0;
 }
 
 // Writing into allocated space takes the kernel about half the time.
 void Writer::reserve_ahead() {
-  if (size_ >= min_reserve && size_ + min_reserve > reserved_ && failure_ == 0) {
+  if (!is_ring_ && size_ >= min_reserve && size_ + min_reserve > reserved_ && failure_ == 0) {
     const std::uint64_t ahead = std::min(size_, max_reserve);
     if (floor_.allows(ahead)) {
       file_.reserve(size_, ahead);
@@ -136,25 +184,23 @@ void Writer::reserve_ahead() {
   }
 }
 
-int Writer::append(std::span<Piece> pieces) {
-  const ClockSample now = sample_clocks();
+int Writer::append(std::span<const SealedChunk> chunks) {
   std::vector<iovec> parts;
-  std::uint64_t size = 0;
-  for (auto& [header, entries] : pieces) {
-    header.size = static_cast<std::uint32_t>(entries.size());
-    header.written = now;
-    seal(header, entries, parts);
-    size += sizeof header + entries.size();
+  for (const SealedChunk& chunk : chunks) {
+    add_part(parts, chunk.head);
+    add_part(parts, chunk.tail);
   }
   reserve_ahead();
   const int error = open_error_ != 0 ? open_error_ : file_.write_at(size_, parts);
   if (error == 0) {
-    size_ += size;
+    size_ += size_of(chunks);
     return 0;
   }
   failure_ = error;
-  if (error == ENOENT) {
-    ledger_.move_to_loss(ledger_.written(), reason_for(error));
+  if (error == ENOENT && open_error_ == 0) {
+    Counts gone = ledger_.written();
+    std::ranges::transform(gone, before_, gone.begin(), std::minus());
+    ledger_.move_to_loss(gone, reason_for(error));
     latest_.clear();
   } else if (open_error_ == 0) {
     file_.truncate(size_);  // Half a chunk would read as damage.
@@ -162,28 +208,61 @@ int Writer::append(std::span<Piece> pieces) {
   return error;
 }
 
-void Writer::write_chunks(std::span<const Chunk* const> chunks) {
-  std::vector<Piece> pieces;
+void Writer::write_work(const ChunkPool::Work& work) {
+  // Packing must never be what the program waits for, or what makes it lose records.
+  const Coding coding = work.behind && pool_.stocked() ? Coding::raw : Coding::packed;
+  for (const Chunk* chunk : work.chunks) {
+    if (options_.observe && !work.closing) {
+      options_.observe(chunk->entries());
+    }
+  }
+  if (!is_ring_) {
+    return write_chunks(work.chunks, coding);
+  }
+  for (const Chunk* const& chunk : work.chunks) {
+    if (open_error_ == 0 && (ring_.is_due(size_) || failure_ == ENOENT) && begin_segment() == 0) {
+      failure_ = 0;
+    }
+    ring_.note_records();
+    if (!work.closing) {  // The ranges that were open in a hang are no reason to forget it.
+      ring_.drop_expired();
+    }
+    write_chunks({&chunk, 1}, coding);
+  }
+}
+
+void Writer::write_chunks(std::span<const Chunk* const> chunks, Coding coding) {
+  const ClockSample now = sample_clocks();
+  std::vector<SealedChunk> sealed;
   for (const Chunk* chunk : chunks) {
-    pieces.push_back({chunk->header(), chunk->entries()});
+    ChunkHeader header = chunk->header();
+    header.written = now;
+    sealed.push_back(sealer_.seal(header, chunk->entries(), coding));
   }
   std::uint64_t offset = size_;
-  const int error = has_room_for(pieces) ? append(pieces) : floor_reached;
+  int error = make_room(sealed);
+  error = error != 0 ? error : append(sealed);
+  while (error == ENOSPC && ring_.drop_oldest()) {
+    error = append(sealed);
+  }
+  if (error != 0) {
+    sealer_.forget_definitions();
+  }
   if (error != 0 && chunks.size() > 1) {
     for (const Chunk* const& chunk : chunks) {
-      write_chunks({&chunk, 1});  // Some may still fit.
+      write_chunks({&chunk, 1}, coding);  // Some may still fit.
     }
     return;
   }
   const std::size_t source_count = ledger_.written().size();
   for (std::size_t index = 0; index < chunks.size() && !abandoned_; ++index) {
-    Counts counts = chunks[index]->count_records(source_count);
+    Counts counts = count_records(sealed[index].index, source_count);
     if (error != 0) {
       ledger_.add_loss(counts, reason_for(error));
     } else {
       ledger_.add_written(counts);
       latest_.push_back({offset, std::move(counts)});
-      offset += sizeof(ChunkHeader) + pieces[index].entries.size();
+      offset += sealed[index].size();
     }
     if (latest_.size() > max_withdrawable_chunks) {
       latest_.pop_front();
@@ -192,16 +271,26 @@ void Writer::write_chunks(std::span<const Chunk* const> chunks) {
   }
 }
 
+SealedChunk Writer::seal_entries(const std::string& entries) {
+  const ClockSample now = sample_clocks();
+  return sealer_.seal(
+      {.magic = chunk_magic, .sequence = pool_.next_sequence(), .opened = now, .written = now},
+      entries, Coding::raw);
+}
+
 bool Writer::write_entries(const std::string& entries) {
   if (entries.empty()) {
     return true;
   }
-  Piece piece{{.magic = chunk_magic, .sequence = pool_.next_sequence(), .opened = sample_clocks()},
-              std::as_bytes(std::span(entries))};
-  return append({&piece, 1}) == 0;
+  const SealedChunk sealed = seal_entries(entries);
+  ring_.make_room(size_ + sealed.size());
+  return append({&sealed, 1}) == 0;
 }
 
 void Writer::finish() {
+  if (const std::string work = board_.work_entries(); write_entries(work)) {
+    ledger_.add_written(count_records(Indexer().index(work), ledger_.written().size()));
+  }
   // The last chunk repeats every note, in case an earlier one is damaged.
   const auto write_end = [this] {
     const std::string end =
@@ -216,6 +305,7 @@ void Writer::finish() {
     return;
   }
   ledger_.mirror_losses({});
+  board_.attach(nullptr);
   memory_.remove();
   // Out of space, the account of what was lost matters more than the last few records.
   ended = ended || write_end();

@@ -7,10 +7,14 @@
 #include <optional>
 #include <string>
 
+#include "core/format/file_names.hpp"
+#include "core/format/sealing.hpp"
+#include "core/host/writer/board_keeper.hpp"
 #include "core/host/writer/chunk_pool.hpp"
 #include "core/host/writer/ledger.hpp"
 #include "core/host/writer/pool_memory.hpp"
 #include "core/host/writer/private_file.hpp"
+#include "core/host/writer/ring.hpp"
 
 namespace tracebay::capture {
 
@@ -23,13 +27,23 @@ public:
     ClockSample started;
     std::optional<std::uint64_t> min_free;
     std::function<void()> reclaim_idle_chunks;
+    std::function<void()> forget_old_strings;
+    std::function<void(std::string_view entries)> observe;  // Optional.
   };
 
-  Writer(ChunkPool& pool, PoolMemory& memory, Ledger& ledger)
-      : pool_(pool), memory_(memory), ledger_(ledger) {}
+  Writer(ChunkPool& pool, PoolMemory& memory, Ledger& ledger, BoardKeeper& board, const Keep& keep)
+      : pool_(pool),
+        memory_(memory),
+        ledger_(ledger),
+        board_(board),
+        ring_(keep),
+        is_ring_(keep.is_ring()) {}
 
   // The thread's body. It has no stderr, so it reports through the ledger.
-  void run(const Options& options);
+  void run(Options options);
+
+  // The one being written; 0 outside a ring.
+  [[nodiscard]] std::uint32_t segment() const { return segment_; }
 
   // Call before the pool is closed. `keep_pool` if a thread may still write into it.
   void set_end(const ClockSample& stopped, bool keep_pool);
@@ -41,21 +55,19 @@ public:
   [[nodiscard]] std::string failure() const { return failure_ != 0 ? reason_for(failure_) : ""; }
 
 private:
-  struct Piece {
-    ChunkHeader header;
-    std::span<const std::byte> entries;
-  };
-
   struct Appended {
     std::uint64_t offset;
     Counts counts;
   };
 
-  void open(const Options& options);
-  void write_chunks(std::span<const Chunk* const> chunks);
+  void open();
+  int begin_segment();
+  void write_work(const ChunkPool::Work& work);
+  void write_chunks(std::span<const Chunk* const> chunks, Coding coding);
+  SealedChunk seal_entries(const std::string& entries);
   bool write_entries(const std::string& entries);
-  int append(std::span<Piece> pieces);
-  bool has_room_for(std::span<const Piece> pieces);
+  int append(std::span<const SealedChunk> chunks);
+  int make_room(std::span<const SealedChunk> chunks);
   void reserve_ahead();
   void finish();
   [[nodiscard]] std::string reason_for(int error) const;
@@ -63,7 +75,14 @@ private:
   ChunkPool& pool_;
   PoolMemory& memory_;
   Ledger& ledger_;
+  BoardKeeper& board_;
+  Ring ring_;
+  const bool is_ring_;
+  Options options_;
 
+  Sealer sealer_;
+  std::atomic<std::uint32_t> segment_ = 0;
+  Counts before_;  // The records of earlier segments.
   PrivateFile file_;
   DiskFloor floor_{file_};
   bool below_floor_ = false;

@@ -69,6 +69,7 @@ void write_totals(const Summary& summary, JsonOutput& out) {
   }
   out.member("dropped", dropped);
   out.member("left_out", left_out);
+  out.member("aged_out", summary.aged_out);
 }
 
 void write_activities(const Summary& summary, std::size_t limit, JsonOutput& out) {
@@ -219,6 +220,12 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
   });
   out.key("tables").objects(first_of(summary.tables, limits.tables),
                             [&](const ResultTable& table) { write_table(table, limits, out); });
+  out.key("unfinished").objects(first_of(summary.unfinished, limits.rows), [&](const auto& work) {
+    out.member("process", work.process);
+    out.member("name", work.name);
+    out.member("on", work.track);
+    out.member("since_ns", work.since);
+  });
   out.key("loss").objects(first_of(summary.loss, limits.rows), [&](const Loss& loss) {
     out.member("backend", loss.backend);
     out.member("stage", loss.left_out ? "left_out" : "dropped");

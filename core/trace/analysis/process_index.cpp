@@ -11,6 +11,9 @@ namespace {
 
 template <typename Visit>
 void for_each_mention(Summary& summary, Visit visit) {
+  for (UnfinishedWork& work : summary.unfinished) {
+    visit(work.process);
+  }
   for (DeviceFigures& device : summary.devices) {
     visit(device.process);
   }

@@ -46,7 +46,8 @@ std::vector<std::string> notices_of(const Info& info) {
   Info lossless{.processes = info.processes,
                 .sources = info.sources,
                 .notices = info.notices,
-                .damage = info.damage};
+                .damage = info.damage,
+                .unfinished = info.unfinished};
   for (timeline::Source& source : lossless.sources) {
     source.dropped.clear();
     source.left_out.clear();
@@ -87,6 +88,14 @@ Summary summarise(timeline::Timeline& input, std::int64_t origin) {
                   .loss = loss_of(info),
                   .notices = notices_of(info),
                   .tables = tables_of(info)};
+  for (const timeline::Unfinished& work : info.unfinished) {
+    summary.unfinished.push_back(
+        {info.sources[work.source].process, work.name, work.track, work.since - origin});
+  }
+  for (const timeline::Source& source : info.sources) {
+    add_to(summary.aged_out,
+           static_cast<std::int64_t>(std::min<std::uint64_t>(source.aged_out, INT64_MAX)));
+  }
   const ProcessIndex processes(info);
   ActivityTally activities;
   DeviceTimeTally device_time(processes);

@@ -175,6 +175,13 @@ struct Loss {
   bool left_out = false;  // Kept in the capture, but unusable. Otherwise it was dropped.
 };
 
+struct UnfinishedWork {
+  std::size_t process = 0;
+  std::string name;
+  std::string track;
+  std::int64_t since = 0;  // After the origin.
+};
+
 // A table that a plugin supplied.
 struct ResultTable {
   std::string backend;
@@ -199,6 +206,8 @@ struct Summary {
   std::vector<OwnerFigures> ranges;     // The most device time first.
   std::vector<OwnerFigures> operators;  // The most of their own first.
   std::vector<LineFigures> lines;
+  std::vector<UnfinishedWork> unfinished;
+  std::int64_t aged_out = 0;
   std::vector<Loss> loss;
   std::vector<std::string> notices;
   std::vector<ResultTable> tables;

@@ -265,6 +265,15 @@ std::string results_text(const Summary& summary) {
   return text;
 }
 
+std::string unfinished_text(const Summary& summary) {
+  return listing("Unfinished work", {{"For"}, {"Process", left}, {"On", left}, {"Name", left}},
+                 summary.unfinished, top_rows, [&](const UnfinishedWork& work) {
+                   const std::int64_t age = summary.end - summary.origin - work.since;
+                   return Cells{time_text(std::max<std::int64_t>(age, 0)),
+                                summary.processes[work.process].label, work.track, work.name};
+                 });
+}
+
 std::string loss_text(const Summary& summary) {
   std::string text = summary.loss.empty() ? "" : "\nLoss\n";
   for (const Loss& loss : summary.loss) {
@@ -287,6 +296,9 @@ std::string as_text(const Summary& summary) {
       counted(summary.devices.size(), "device", "devices") + ", " +
       counted(summary.processes.size(), "process", "processes") +
       (summary.loss.empty() && summary.notices.empty() ? ", no loss reported\n" : "\n");
+  if (summary.aged_out != 0) {
+    text += counted(summary.aged_out, "older record has", "older records have") + " aged out\n";
+  }
   text += activities_text(summary, "Kernels", top_rows,
                           [](const Activity& row) { return row.group == Group::kernel; });
   text += activities_text(summary, "API calls", top_rows,
@@ -294,7 +306,8 @@ std::string as_text(const Summary& summary) {
   return text + devices_text(summary) + copies_text(summary) + matrices_text(summary) +
          launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
          owners_text("Ranges", summary.ranges) + owners_text("Operators", summary.operators) +
-         lines_text(summary.lines) + results_text(summary) + loss_text(summary);
+         lines_text(summary.lines) + results_text(summary) + unfinished_text(summary) +
+         loss_text(summary);
 }
 
 std::string as_closing_text(const Summary& summary) {

@@ -104,6 +104,9 @@ Out write_source(const Source& source) {
            {"left_out", total(source.left_out)},
            {"dropped_by_reason", source.dropped},
            {"left_out_by_reason", source.left_out}};
+  if (source.aged_out != 0) {
+    json["aged_out"] = source.aged_out;
+  }
   if (!source.reason.empty()) {
     json["reason"] = source.reason;
   }
@@ -114,15 +117,17 @@ Out write_source(const Source& source) {
 Source read_source(const In& json, const Info& info) {
   const auto* state = std::ranges::find(states, text_at(json, "state"),
                                         [](const auto& named) { return named.first; });
-  return {.backend = text_at(json, "name"),
-          .version = text_at(json, "version"),
-          .process = index_into(info.processes, json, "process"),
-          .state = state != states.end() ? state->second : TRACEBAY_OK,
-          .reason = text_at(json, "reason"),
-          .written = static_cast<std::uint64_t>(number_at(json, "written", INT64_MAX).value_or(0)),
-          .dropped = json.value("dropped_by_reason", CountByReason()),
-          .left_out = json.value("left_out_by_reason", CountByReason()),
-          .clock_error_ns = number_at(json, "clock_error_ns", INT64_MAX)};
+  return {
+      .backend = text_at(json, "name"),
+      .version = text_at(json, "version"),
+      .process = index_into(info.processes, json, "process"),
+      .state = state != states.end() ? state->second : TRACEBAY_OK,
+      .reason = text_at(json, "reason"),
+      .written = static_cast<std::uint64_t>(number_at(json, "written", INT64_MAX).value_or(0)),
+      .aged_out = static_cast<std::uint64_t>(number_at(json, "aged_out", INT64_MAX).value_or(0)),
+      .dropped = json.value("dropped_by_reason", CountByReason()),
+      .left_out = json.value("left_out_by_reason", CountByReason()),
+      .clock_error_ns = number_at(json, "clock_error_ns", INT64_MAX)};
 }
 
 Out write_cell(const Cell& cell) {
@@ -195,6 +200,12 @@ std::string write_account(const Info& info) {
   const auto write_notice = [](const Notice& notice) {
     return Out{{"backend", notice.source}, {"text", notice.text}};
   };
+  const auto write_unfinished = [](const Unfinished& work) {
+    return Out{{"backend", work.source},
+               {"name", work.name},
+               {"on", work.track},
+               {"since_ns", work.since}};
+  };
   // Without its folder, since traces are passed around.
   const auto write_damage = [](const Damage& damage) {
     return Out{{"file", damage.path.substr(damage.path.rfind('/') + 1)},
@@ -221,6 +232,7 @@ std::string write_account(const Info& info) {
                     {"categories", categories},
                     {"notices", list_of(info.notices, write_notice)},
                     {"damage", list_of(info.damage, write_damage)},
+                    {"unfinished", list_of(info.unfinished, write_unfinished)},
                     {"tables", list_of(info.tables, write_table)}};
   // On one line, with the space after each colon that Kineto writes.
   std::string text = account.dump(0, ' ', false, Out::error_handler_t::replace);
@@ -260,6 +272,11 @@ Info read_account(std::string_view text, const std::string& path) {
     const auto offset =
         static_cast<std::uint64_t>(number_at(damage, "offset", INT64_MAX).value_or(0));
     info.damage.push_back({text_at(damage, "file"), offset, text_at(damage, "cause")});
+  }
+  for (const In& work : list_at(json, "unfinished")) {
+    info.unfinished.push_back({index_into(info.sources, work, "backend"), text_at(work, "name"),
+                               text_at(work, "on"),
+                               number_at(work, "since_ns", latest_time).value_or(0)});
   }
   for (const In& table : list_at(json, "tables")) {
     info.tables.push_back(read_table(table, info));

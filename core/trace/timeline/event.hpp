@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/format/format.hpp"
 #include "core/trace/timeline/symbols.hpp"
 
 namespace tracebay::timeline {
@@ -81,7 +82,7 @@ inline constexpr std::int64_t no_time = std::numeric_limits<std::int64_t>::min()
 inline constexpr std::string_view range_category = "user_annotation";
 inline constexpr std::string_view device_range_category = "gpu_user_annotation";
 inline constexpr std::string_view operator_category = "cpu_op";
-inline constexpr std::string_view step_prefix = "ProfilerStep#";
+using capture::step_prefix;
 
 // Whether an argument with this key holds a Device::id.
 constexpr bool names_device(std::string_view key) {

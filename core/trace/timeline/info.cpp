@@ -91,6 +91,12 @@ std::string describe_loss(const Source& source) {
   return join(parts, "; ");
 }
 
+std::string describe(const Info& info, const Unfinished& work) {
+  const Process& process = info.processes[info.sources[work.source].process];
+  return concat(info.processes.size() > 1 ? owner(process) + ": " : "", "unfinished: ", work.name,
+                ", on ", work.track);
+}
+
 std::vector<std::string> warnings(const Info& info) {
   std::vector<std::string> lines;
   for (const Source& source : info.sources) {
@@ -104,6 +110,9 @@ std::vector<std::string> warnings(const Info& info) {
   }
   for (const Notice& notice : info.notices) {
     lines.push_back(source_name(info, info.sources[notice.source]) + ": " + notice.text);
+  }
+  for (const Unfinished& work : info.unfinished) {
+    lines.push_back(describe(info, work));
   }
   for (const Damage& damage : info.damage) {
     lines.push_back(damage.path + ": at byte " + std::to_string(damage.offset) + ": " +

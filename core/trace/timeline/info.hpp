@@ -43,12 +43,13 @@ struct Source {
   tracebay_status state = TRACEBAY_OK;  // TRACEBAY_ARMED if it never had to attach, or a failure.
   std::string reason;                   // Why it failed.
   std::uint64_t written = 0;
+  std::uint64_t aged_out = 0;  // They were written, and a ring has since let them go. No loss.
   CountByReason dropped;
   CountByReason left_out;  // Written, but among no events.
   // How far its vendor's clock may be off after mapping. None if it used only the host's clocks.
   std::optional<std::int64_t> clock_error_ns;
 
-  [[nodiscard]] std::uint64_t emitted() const { return written + total(dropped); }
+  [[nodiscard]] std::uint64_t emitted() const { return written + aged_out + total(dropped); }
 };
 
 struct Device {
@@ -74,6 +75,14 @@ struct Notice {
   std::uint32_t source = 0;
   std::string text;
   bool is_loss = false;  // Something is missing that no count of records covers.
+};
+
+// The oldest work of a track that had not finished when the trace ended.
+struct Unfinished {
+  std::uint32_t source = 0;  // Any of its process.
+  std::string name;
+  std::string track;
+  std::int64_t since = 0;  // Unix ns: when it became the oldest.
 };
 
 // A part of an input that could not be read.
@@ -111,6 +120,7 @@ struct Info {
   std::vector<Property> metadata;  // Top-level keys, each once, besides those that writers make.
   std::vector<Notice> notices;
   std::vector<Damage> damage;
+  std::vector<Unfinished> unfinished;
   std::vector<Table> tables;
   std::map<std::string, Kind> categories;  // What the plugins' own categories stand for.
   // No event has a higher one. Merging moves the ids of later inputs past them.
@@ -139,7 +149,11 @@ std::string title(const Info& info, const Device& device);
 // "3 dropped (no room: 2, bad record: 1); 1 left out (end before start: 1)", or empty.
 std::string describe_loss(const Source& source);
 
-// One line for each failed backend, loss, notice and damage. Pass them through printable().
+// "unfinished: saxpy, on GPU 0, stream 7", after its process if there are several.
+std::string describe(const Info& info, const Unfinished& work);
+
+// One line for each failed backend, loss, notice, unfinished work and damage. Pass them through
+// printable().
 std::vector<std::string> warnings(const Info& info);
 
 }  // namespace tracebay::timeline

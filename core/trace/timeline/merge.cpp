@@ -203,6 +203,9 @@ private:
     for (const Source& source : own.sources) {
       info_.sources.emplace_back(source).process = part.processes[source.process];
     }
+    for (const Unfinished& work : own.unfinished) {
+      info_.unfinished.emplace_back(work).source += part.first_source;
+    }
     for (Device device : own.devices) {
       device.id = part.pid(device.id);
       device.source += part.first_source;

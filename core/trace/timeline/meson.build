@@ -9,6 +9,7 @@ timeline_dep = declare_dependency(
     'kernel_kinds.cpp',
     'merge.cpp',
     'selection.cpp',
+    'status.cpp',
     'symbols.cpp',
     'time_order.cpp',
     'timeline.cpp',

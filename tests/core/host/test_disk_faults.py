@@ -11,7 +11,7 @@ from support.accounts import account, numbers
 from support.product import COMMAND, built, environment, require_mounts
 
 COUNT = 50_000
-WORK = f"p.burst({COUNT}); print('done')"
+WORK = f"p.library.puppet_add_noise(); p.burst({COUNT}); print('done')"
 
 
 def bad_disk(**faults):
@@ -171,10 +171,10 @@ def test_a_slow_writer_loses_nothing_and_shows_as_overhead(tracebay):
 
 def test_on_a_network_file_system_the_pool_is_drained_from_memory(tracebay):
     script = """
-        p.kernel('a name to wait for')
-        folder = Path(os.environ['TRACEBAY_OUTPUT'])
-        while b'a name to wait for' not in next(folder.iterdir()).read_bytes():
-            time.sleep(0.01)
+        p.kernel('k')
+        import site; site.main()
+        from support.format_2 import await_records
+        await_records(os.environ['TRACEBAY_OUTPUT'])
         os.kill(os.getpid(), 9)
     """
     recording = puppet.record(tracebay, script, env=bad_disk(network=1), check=-9)
@@ -185,10 +185,10 @@ def test_on_a_network_file_system_the_pool_is_drained_from_memory(tracebay):
 @pytest.mark.parametrize("kernel", [{}, {"old_kernel": 1}])
 def test_a_program_that_closes_every_descriptor_and_moves_away(tracebay, kernel):
     script = f"""
-        p.kernel('a name to wait for')
-        folder = Path(os.environ['TRACEBAY_OUTPUT'])
-        while b'a name to wait for' not in next(folder.glob('*.tbcap')).read_bytes():
-            time.sleep(0.01)
+        p.kernel('k')
+        import site; site.main()
+        from support.format_2 import await_records
+        await_records(os.environ['TRACEBAY_OUTPUT'])
         os.closerange(0, 4096)
         for number in range(32):
             assert os.open(f'own{{number}}', os.O_RDWR | os.O_CREAT) == number

@@ -187,3 +187,45 @@ def test_work_without_times_is_no_loss_if_it_was_launched_before_the_session(fra
         TRACEBAY_CONFIG='{"stop_wait_ms": 20}',
     )
     assert result.stdout == "1 0\n"
+
+
+def test_a_paused_session_leaves_cupti_alone_and_each_window_has_its_kernels(framework):
+    script = """
+        gpu.launch_kernels(5)
+        print(gpu.stand_in_hooks())
+        for count in range(1, 4):
+            api.must(api.resume())
+            gpu.start_kernels(count, 1000)
+            api.must(api.pause())
+            gpu.launch_kernels(5)
+            print(gpu.stand_in_hooks(), gpu.stand_in_finalisations())
+    """
+    recording = framework.record(script, flags=["--paused", "--strict"])
+    assert recording.stdout == "0\n0 0\n0 0\n0 0\n"
+    assert len(recording.export().slices("kernel")) == 6
+
+
+def test_thousands_of_windows_do_not_use_up_the_declarations(framework):
+    script = """
+        for _ in range(2500):
+            api.must(api.resume())
+            gpu.launch_kernels(1)
+            api.must(api.pause())
+    """
+    recording = framework.record(script, flags=["--strict"])
+    assert len(recording.export().slices("kernel")) == 2500
+
+
+def test_a_thread_that_waits_for_the_device_is_seen_in_its_call(framework):
+    script = """
+        gpu.start_kernels(1, 1_500_000)
+        waiter = threading.Thread(target=gpu.synchronize)
+        waiter.start()
+        time.sleep(0.5)
+        api.must(api.snapshot(b"waiting"))
+        waiter.join()
+        api.must(api.snapshot(b"after"))
+    """
+    framework.record(script)
+    calls = [framework.tracebay.export(name).slices("in_flight") for name in ("waiting", "after")]
+    assert [[call["name"] for call in each] for each in calls] == [["cudaStreamSynchronize"], []]

@@ -27,3 +27,10 @@ int opencl_workload(int rounds) {
   }
   return 0;
 }
+
+void opencl_get_stuck(void) {
+  const Rig rig = open_first_rig();
+  const Lane lane = open_lane(&rig, 0);
+  launch(&lane, clCreateUserEvent(rig.context, NULL), NULL);
+  CHECK(clFinish(lane.queue));
+}

@@ -6,3 +6,6 @@
 #pragma once
 
 int opencl_workload(int rounds);
+
+/* Waits for ever, for a kernel that waits for an event that is never set. */
+void opencl_get_stuck(void);

@@ -175,3 +175,24 @@ def test_it_stands_back_from_a_library_that_it_does_not_know(tracebay):
 )
 def test_a_bad_setting_is_named(tracebay, settings, message):
     assert message in tracebay.record("true", config={"pytorch": settings}, check=2).stderr
+
+
+def test_a_pause_has_no_operators_and_its_steps_keep_their_numbers(tracebay, torch):
+    script = """if True:
+        import ctypes, torch
+        api = ctypes.CDLL("libtracebay.so.0")
+        weight = torch.ones(3, requires_grad=True)
+        optimiser = torch.optim.SGD([weight], lr=0.1)
+        for step in range(12):
+            if step in (2, 8):
+                assert api.tracebay_resume() == 0
+            if step in (5, 11):
+                assert api.tracebay_pause() == 0
+            weight.cos().sum().backward()
+            optimiser.step()
+    """
+    recording = tracebay.record(torch.python, "-c", script, flags=["--paused", "--strict"])
+    result = summary(tracebay, recording.capture)
+    assert by_name(result["operators"])["CosBackward0"]["count"] == 6
+    # A step begins as the one before it ends, so 2 and 8 began in a pause.
+    assert [step["step"] for step in result["steps"]] == [3, 4, 9, 10]

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/trace/input/capture/launch_count.hpp"
+#include "core/trace/input/capture/part_finder.hpp"
 #include "core/trace/input/capture/records.hpp"
 #include "core/trace/timeline/info.hpp"
 
@@ -14,8 +15,11 @@ namespace tracebay::timeline {
 class Accounts {
 public:
   // `ended_suddenly`: the process had no chance to report what it still awaited.
-  Accounts(const capture::CaptureFile& file, bool ended_suddenly)
-      : file_(file), ended_suddenly_(ended_suddenly), tallies_(file.catalog().sources.size()) {}
+  Accounts(const capture::CaptureFile& file, bool ended_suddenly);
+
+  // If there is one, only the chunks that this part needs will be added.
+  void restrict_to(const std::optional<Times>& part);
+  [[nodiscard]] bool needs_times() const { return has_edges_; }
 
   // A plugin's record or an annotation, which must be the walk's current one.
   void add(const RecordWalk& walk, const Record& record);
@@ -35,9 +39,15 @@ private:
   };
 
   void add_call(const Record& record, Tally& tally);
+  // Whether the work of a launch at this time would be among the records.
+  [[nodiscard]] bool is_watched(std::int64_t time) const;
 
   const capture::CaptureFile& file_;
   bool ended_suddenly_;
+  bool has_edges_;
+  bool is_part_ = false;
+  Times watched_{INT64_MIN, INT64_MAX};
+  std::map<std::int64_t, std::int64_t> pauses_;  // When each began, by when it ended.
   std::vector<Tally> tallies_;
   LaunchCount launches_;
 };
@@ -61,6 +71,9 @@ inline void Accounts::add_call(const Record& record, Tally& tally) {
   const std::uint32_t work = record.schema->work;
   const bool is_stated = work == TRACEBAY_WORK_EXPECTED || work == TRACEBAY_WORK_LIKELY;
   tally.calls += record.correlation != 0 ? 1 : 0;
+  if (has_edges_ && !is_watched(record.start)) {
+    return;
+  }
   tally.launches += is_stated || (work == 0 && record.flow == Flow::start) ? 1 : 0;
   tally.stated_launches += is_stated ? 1 : 0;
   if (is_stated && record.correlation != 0 && (work == TRACEBAY_WORK_EXPECTED || ended_suddenly_)) {

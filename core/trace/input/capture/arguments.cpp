@@ -167,6 +167,9 @@ inline void ArgumentDecoder::decode_values(const RecordWalk& walk, const Record&
 void ArgumentDecoder::decode_annotation(const Record& record, Batch& batch, Event& event) {
   if (record.kind == Kind::overhead) {
     event.category = overhead_category_;
+  } else if (record.is_in_flight && record.kind != Kind::range && !record.is_operator()) {
+    event.category = in_flight_category_;
+    event.states_kind = true;
   } else if (record.shape == Shape::slice) {
     event.category = record.is_operator() ? operator_category_ : range_category_;
   } else {
@@ -175,7 +178,7 @@ void ArgumentDecoder::decode_annotation(const Record& record, Batch& batch, Even
   const auto& entry = *record.entry.as<capture::AnnotationEntry>();
   capture::AnnotationParts parts(record.entry);
   parts.text(entry.name_length);
-  const std::span<Arg> args = batch.allocate_args(entry.arg_count);
+  const std::span<Arg> args = batch.allocate_args(entry.arg_count + (record.is_in_flight ? 1 : 0));
   std::size_t count = 0;
   for (unsigned index = 0; index < entry.arg_count; ++index) {
     const capture::AnnotationArg stored = parts.arg();
@@ -195,6 +198,10 @@ void ArgumentDecoder::decode_annotation(const Record& record, Batch& batch, Even
         (arg.type != Type::real || std::isfinite(arg.value.d))) {
       args[count++] = arg;
     }
+  }
+  if (record.is_in_flight) {
+    args[count] = {unfinished_key_, Type::boolean};
+    args[count++].value.u = 1;
   }
   event.args = args.first(count);
 }

@@ -79,6 +79,8 @@ private:
   Symbol stack_key_ = symbols_.intern(stack_key);
   Symbol instant_category_ = symbols_.intern("cpu_instant_event");
   Symbol counter_category_ = symbols_.intern("counter");
+  Symbol in_flight_category_ = symbols_.intern("in_flight");
+  Symbol unfinished_key_ = symbols_.intern("unfinished");
   Symbol overhead_category_ = symbols_.intern("overhead");
 };
 

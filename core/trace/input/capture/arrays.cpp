@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/format/entries.hpp"
 #include "core/support/text.hpp"
-#include "core/trace/input/capture/entries.hpp"
 #include "core/trace/timeline/json_text.hpp"
 
 namespace tracebay::timeline {

@@ -2,128 +2,252 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <tuple>
 #include <utility>
 
+#include "core/format/checksum.hpp"
+#include "core/format/file_names.hpp"
+#include "core/support/folders.hpp"
 #include "core/support/text.hpp"
 
 namespace tracebay::capture {
 namespace {
 
 constexpr std::size_t max_damage_reports = 20;
-constexpr std::size_t unchecked_file_prefix = offsetof(FileHeader, version);
 
 }  // namespace
 
-CaptureFile::CaptureFile(std::string path, const Options& options)
-    : read_{std::move(path)}, chunks_(options.spill) {
-  const InputFile file(read_.path);
-  if (options.resume && options.resume->path == read_.path) {
+CaptureFile::CaptureFile(const std::vector<std::string>& paths, const Options& options)
+    : skims_(options.skims), chunks_(options.spill), lines_(options.spill) {
+  const std::string& last = paths.back();
+  PoolFile pool(last.ends_with(file_suffix) ? FileName::of(last).pool_path() : "");
+  find_segments(paths, pool.is_alive());
+  for (std::uint32_t index = 0; index < segments_.size(); ++index) {
+    try {
+      read_segment(index, pool, options);
+    } catch (const DamagedHeader& error) {
+      if (index + 1 == segments_.size() && read_.path.empty()) {
+        throw;
+      }
+      damage_.push_back({segments_[index].path, 0, error.cause + ", so the file was skipped"});
+    }
+  }
+  payloads_.reset();
+  finish();
+}
+
+// The newest first, since a live ring removes the oldest.
+void CaptureFile::find_segments(const std::vector<std::string>& paths, bool is_alive) {
+  const bool may_vanish = is_alive && FileName::of(paths.back()).segment != 0;
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    try {
+      segments_.push_back({*path, may_vanish ? std::make_shared<InputFile>(*path) : nullptr});
+    } catch (const Error&) {
+      if (segments_.empty() || access(path->c_str(), F_OK) == 0) {
+        throw;
+      }
+      break;
+    }
+  }
+  std::ranges::reverse(segments_);
+}
+
+void CaptureFile::read_segment(std::uint32_t index, PoolFile& pool, const Options& options) {
+  const auto file = segments_[index].open();
+  const FileStart start(*file);
+  std::uint32_t number = 0;
+  if (options.resume && options.resume->path == file->path() &&
+      options.resume->catalog.segment.number == 0) {
     read_ = *options.resume;
   } else {
-    read_header(file);
+    number = read_start(file->path(), start);
+    read_.offset = start.first_chunk();
   }
-  // What the pool has will be in the file later, and may grow until then.
-  bool needs_bookmark = options.take_bookmark != nullptr;
-  const auto leave_bookmark = [&] {
-    if (std::exchange(needs_bookmark, false)) {
-      options.take_bookmark(std::make_shared<Bookmark>(read_));
-    }
+  if (!options.reads_chunks) {
+    return read_board(pool, options);
+  }
+  ChunkScan scan(*file, start.header.version, read_.offset, skims_);
+  const auto scan_on = [&] {
+    scan.run([&](const FoundChunk& found) {
+      if (read_.seen.insert(found.header.sequence)) {
+        add_stored(found, index, scan);
+      }
+      read_.offset = scan.sound_size();
+      if (options.progress) {
+        options.progress(bytes_done_ + read_.offset);
+      }
+    });
   };
-  const ScanResult result =
-      scan_chunks(file, read_.offset, read_.seen, [&](const FoundChunk& found) {
-        if (found.offset == 0) {
-          leave_bookmark();
-        } else {
-          read_.offset = found.offset + found.header.size;
-        }
-        add_chunk(found);
-        if (options.progress) {
-          options.progress(read_.offset);
-        }
-      });
-  leave_bookmark();
-  finish(result);
-}
-
-void CaptureFile::read_header(const InputFile& file) {
-  FileHeader header{};
-  const std::size_t length = file.read(0, &header, sizeof header);
-  if (!std::equal(file_magic.begin(), file_magic.begin() + std::min(length, file_magic.size()),
-                  header.magic.begin())) {
-    throw DamagedHeader(read_.path, "this is not a Tracebay capture");
-  }
-  if (length == sizeof header && header.version != format_version) {
-    throw DamagedHeader(read_.path, "the capture has format " + std::to_string(header.version) +
-                                        ", and this Tracebay reads format " +
-                                        std::to_string(format_version));
-  }
-  if (header.info_size > max_text_size) {
-    throw DamagedHeader(read_.path, "the header is damaged");
-  }
-  std::string bytes(sizeof header + header.info_size, '\0');
-  if (file.read(0, bytes.data(), bytes.size()) != bytes.size()) {
-    throw DamagedHeader(read_.path, "the file is cut short in its header");
-  }
-  const std::string_view whole = bytes;
-  if (checksum(whole.substr(unchecked_file_prefix)) != header.checksum ||
-      !read_.catalog.read_process(whole.substr(sizeof header))) {
-    throw DamagedHeader(read_.path, "the header is damaged");
-  }
-  read_.started = header.started;
-  read_.offset = padded(bytes.size());
-  read_.fingerprint = header.checksum;
-  read_.counts.resize(read_.catalog.sources.size());
-}
-
-[[gnu::flatten]] void CaptureFile::add_chunk(const FoundChunk& found) {
-  const ChunkHeader& header = found.header;
-  const bool recovered = found.offset == 0;
-  if (++chunk_count_ == 1) {
-    read_.fingerprint ^= checksum(found.entries);
-  }
-  chunks_.push({header.sequence, recovered ? recovered_.size() : found.offset,
-                header.opened.monotonic, recovered ? 0 : header.written.monotonic, header.size,
-                header.thread, recovered});
-  read_.clock_log.add(header.opened);
-  if (recovered) {
-    std::ranges::copy(found.entries, recovered_.emplace_back().reserve(found.entries.size()));
+  scan_on();
+  // If the ring has gone on since, a gap lies between this segment and the pool. A kill can come
+  // before the board knows of the last segment.
+  if (index + 1 == segments_.size() && pool.head().segment <= number) {
+    read_pool(pool, scan, scan_on, options);
   } else {
-    read_.clock_log.add(header.written);
+    scan_on();
+    scan.check_tail([](auto) { return false; });
   }
-  EntryCursor cursor(found.entries);
-  while (const Entry entry = cursor.next()) {
-    if (!add_entry(entry) && skipped_entries_++ == 0) {
-      first_skipped_ = found.offset + cursor.offset() - entry.header().size;
+  bytes_done_ += read_.offset;
+  damage_.insert(damage_.end(), scan.damage().begin(), scan.damage().end());
+}
+
+std::uint32_t CaptureFile::read_start(const std::string& path, const FileStart& start) {
+  Catalog stated;
+  if (!stated.read_process(start.description)) {
+    throw DamagedHeader(path, "the header is damaged");
+  }
+  const RingPlace segment = stated.segment;
+  if (read_.path.empty()) {
+    read_ = {path, 0, start.header.started, start.header.checksum, std::move(stated)};
+    read_.counts.resize(read_.catalog.sources.size());
+    for (std::size_t source = 0; source < std::min(read_.counts.size(), segment.before.size());
+         ++source) {
+      read_.counts[source].aged_out = segment.before[source];
+    }
+  } else if (bytes_of(start.header.started) != bytes_of(read_.started) ||
+             stated.sources.size() != read_.counts.size()) {
+    throw DamagedHeader(path, "it is not of the same process as " + read_.path);
+  }
+  count_missing(segment.before);
+  return segment.number;
+}
+
+void CaptureFile::read_pool(PoolFile& pool, ChunkScan& scan, const std::function<void()>& scan_on,
+                            const Options& options) {
+  std::map<std::uint64_t, PoolChunk> slots = pool.read_slots(read_.seen);
+  // A chunk that has left a live pool in the meantime is in the file by now.
+  scan_on();
+  // A write that was interrupted, or is under way, loses nothing while the pool has its chunk.
+  scan.check_tail([&](std::optional<std::uint64_t> sequence) {
+    return pool.is_alive() || (sequence ? slots.contains(*sequence) : !slots.empty());
+  });
+  // What the pool has will be in the file later, and may grow until then.
+  if (options.take_bookmark) {
+    options.take_bookmark(std::make_shared<Bookmark>(read_));
+  }
+  for (auto& [sequence, chunk] : slots) {
+    add_recovered(std::move(chunk));
+  }
+  read_board(pool, options);
+  if (!pool.damage().empty()) {
+    damage_.push_back({segments_.back().path, scan.sound_size(), pool.damage()});
+  }
+}
+
+void CaptureFile::read_board(const PoolFile& pool, const Options& options) {
+  if (std::optional<PoolChunk> losses = pool.read_losses(read_.counts.size())) {
+    add_recovered(std::move(*losses));
+  }
+  if (options.reads_board && !has_end()) {
+    for (PoolChunk& chunk : pool.read_board()) {
+      add_recovered(std::move(chunk));
     }
   }
-  if (cursor.offset() != header.size) {
-    damage_.push_back({found.offset + cursor.offset(),
-                       "an entry has a wrong size, so the last " +
-                           std::to_string(header.size - cursor.offset()) + " bytes of chunk " +
-                           std::to_string(header.sequence) + " were skipped"});
+}
+
+void CaptureFile::add_stored(const FoundChunk& found, std::uint32_t file, ChunkScan& scan) {
+  const ChunkHeader& header = found.header;
+  const IndexedChunk chunk{header.sequence,          found.payload, header.opened.monotonic,
+                           header.written.monotonic, header.thread, file};
+  // After damage, any chunk may be the first that has some definition.
+  const bool is_read = found.index == nullptr || (found.index->flags & chunk_has_news) != 0 ||
+                       !scan.damage().empty() || !unreadable_.empty() ||
+                       std::ranges::any_of(found.index->lines, [&](const IndexLine& line) {
+                         return line.source >= read_.counts.size();
+                       });
+  std::optional<std::string_view> entries;
+  if (is_read) {
+    entries = payloads_->read(scan.bytes(), found.payload);
+    if (!entries) {
+      return note_unreadable(chunk);
+    }
+    read_news(*entries, chunk);
+  }
+  add_chunk(header, chunk, found.index != nullptr ? *found.index : Indexer().index(*entries));
+}
+
+void CaptureFile::add_recovered(PoolChunk chunk) {
+  const ChunkHeader& header = chunk.header;
+  if (!read_.seen.insert(header.sequence)) {
+    return;
+  }
+  const IndexedChunk indexed{header.sequence,         {.offset = recovered_.size()},
+                             header.opened.monotonic, 0,
+                             header.thread,           IndexedChunk::in_pool};
+  const std::string& entries = recovered_.emplace_back(std::move(chunk.entries));
+  read_news(entries, indexed);
+  add_chunk(header, indexed, Indexer().index(entries));
+}
+
+void CaptureFile::add_chunk(const ChunkHeader& header, const IndexedChunk& chunk,
+                            const ChunkIndex& index) {
+  ++chunk_count_;
+  chunks_.push(chunk);
+  read_.clock_log.add(header.opened);
+  read_.clock_log.add(header.written);
+  first_opened_ = chunk.opened != 0 ? std::min(first_opened_, chunk.opened) : first_opened_;
+  names_steps_ |= (index.flags & chunk_names_steps) != 0;
+  for (const IndexLine& line : index.lines) {
+    if (line.source >= read_.counts.size()) {
+      continue;
+    }
+    SourceCounts& counts = read_.counts[line.source];
+    counts.records += counts_records(line) ? line.count : 0;
+    counts.links += line.type == EntryType::link ? line.count : 0;
+    counts.stacks += line.type == EntryType::stack ? line.count : 0;
+    const bool is_plugins = line.type == EntryType::record;
+    if (is_plugins) {
+      counts.max_correlation = std::max(counts.max_correlation, line.high);
+    }
+    if (!is_plugins || read_.catalog.schemas.find(line.group) != nullptr) {
+      std::uint64_t& latest = latest_times_[is_plugins ? line.group : 0];
+      latest = std::max(latest, line.last);
+    }
+    if (skims_) {
+      lines_.push({chunk.sequence, line});
+    }
   }
 }
 
-bool CaptureFile::add_entry(const Entry& entry) {
+[[gnu::flatten]] void CaptureFile::read_news(std::string_view entries, const IndexedChunk& chunk) {
+  if (chunk_count_ == 0) {
+    read_.fingerprint ^= checksum(entries);
+  }
+  EntryCursor cursor(entries);
+  while (const Entry entry = cursor.next()) {
+    if (!add_entry(entry, chunk.thread) && skipped_entries_++ == 0) {
+      first_skipped_ = damage_at(chunk, cursor.offset() - entry.header().size, "");
+    }
+  }
+  if (cursor.offset() != entries.size()) {
+    damage_.push_back(damage_at(chunk, cursor.offset(),
+                                "an entry has a wrong size, so the last " +
+                                    std::to_string(entries.size() - cursor.offset()) +
+                                    " bytes of chunk " + std::to_string(chunk.sequence) +
+                                    " were skipped"));
+  }
+}
+
+bool CaptureFile::add_entry(const Entry& entry, std::uint32_t thread) {
   if (entry.header().source >= read_.counts.size()) {
     return false;
   }
-  SourceCounts& counts = read_.counts[entry.header().source];
   switch (entry.type()) {
     case EntryType::record:
-      if (const auto* record = entry.as<RecordEntry>()) {
-        ++counts.records;
-        counts.max_correlation = std::max(counts.max_correlation, record->correlation);
+      return entry.as<RecordEntry>() != nullptr;
+    case EntryType::annotation:
+      if (const auto* annotation = entry.as<AnnotationEntry>()) {
+        if (is_in_flight(*annotation)) [[unlikely]] {
+          read_.catalog.read_in_flight(entry, thread);
+        }
         return true;
       }
       return false;
-    case EntryType::annotation:
-      counts.records += entry.as<AnnotationEntry>() != nullptr ? 1 : 0;
-      return entry.as<AnnotationEntry>() != nullptr;
     case EntryType::string:
       return entry.text<DefinitionEntry>().has_value();
     case EntryType::schema:
@@ -140,10 +264,8 @@ bool CaptureFile::add_entry(const Entry& entry) {
     case EntryType::scope:
       return entry.as<ScopeEntry>() != nullptr;
     case EntryType::link:
-      ++counts.links;
       return entry.as<LinkEntry>() != nullptr;
     case EntryType::stack:
-      ++counts.stacks;
       return entry.as<StackEntry>() != nullptr;
     case EntryType::note:
       return read_.catalog.read_note(entry);
@@ -151,35 +273,88 @@ bool CaptureFile::add_entry(const Entry& entry) {
   return false;
 }
 
-void CaptureFile::finish(const ScanResult& result) {
-  for (const PoolLoss& loss : result.losses) {
-    const std::string_view reason(loss.reason.data(), loss.reason.size());
-    read_.catalog.add_loss(loss.source, valid_utf8(reason.substr(0, reason.find('\0'))),
-                           loss.count);
-  }
+// `offset`: among its entries.
+timeline::Damage CaptureFile::damage_at(const IndexedChunk& chunk, std::uint64_t offset,
+                                        std::string cause) const {
+  const bool in_pool = chunk.file == IndexedChunk::in_pool;
+  return {(in_pool ? segments_.back() : segments_[chunk.file]).path,
+          (in_pool ? 0 : chunk.payload.offset) + (chunk.payload.coding == Coding::raw ? offset : 0),
+          std::move(cause)};
+}
 
-  damage_.insert(damage_.end(), result.damage.begin(), result.damage.end());
-  if (skipped_entries_ != 0) {
-    damage_.push_back({first_skipped_, std::to_string(skipped_entries_) +
-                                           " unknown or malformed entries were skipped"});
+void CaptureFile::note_unreadable(const IndexedChunk& chunk) {
+  if (unreadable_.insert(chunk.sequence).second) {
+    damage_.push_back(damage_at(
+        chunk, 0, "chunk " + std::to_string(chunk.sequence) + " is damaged, and was skipped"));
   }
-  std::ranges::sort(damage_, {}, &Damage::offset);
-  if (damage_.size() > max_damage_reports) {
-    const std::size_t more = damage_.size() - max_damage_reports + 1;
-    damage_.resize(max_damage_reports);
-    damage_.back().cause = std::to_string(more) + " more places from here on are damaged";
-  }
+}
 
+void CaptureFile::count_missing(const std::vector<std::uint64_t>& written) {
+  for (std::size_t source = 0; source < std::min(read_.counts.size(), written.size()); ++source) {
+    SourceCounts& counts = read_.counts[source];
+    counts.missing = written[source] - std::min(written[source], counts.aged_out + counts.records);
+  }
+}
+
+void CaptureFile::finish() {
+  const Catalog& catalog = read_.catalog;
   if (has_end()) {
-    read_.clock_log.add(read_.catalog.end.value->stopped);
+    read_.clock_log.add(catalog.end.value->stopped);
+    count_missing(catalog.end.value->written);
+  } else if (catalog.alive) {
+    read_.clock_log.add(catalog.alive->clock);
   }
   clocks_.emplace(read_.started, std::move(read_.clock_log.samples));
-  for (const auto& [id, clock] : read_.catalog.clocks) {
+  for (const auto& [id, clock] : catalog.clocks) {
     const std::optional<std::int64_t> error = clocks_->add_vendor_clock(
         id, clock.ticks_per_second, std::move(read_.clock_log.readings[id]));
     read_.counts[clock.source].clock_error =
         std::max(read_.counts[clock.source].clock_error, error);
   }
+
+  last_moment_ = stopped();
+  for (const auto& [id, time] : latest_times_) {
+    const Schema* schema = catalog.schemas.find(id);
+    const std::uint32_t clock = schema != nullptr ? schema->clock : Clocks::host_ticks;
+    if (!has_end() && clocks_->knows(clock)) {
+      const std::int64_t latest = clocks_->to_unix(clock, time);
+      last_moment_ =
+          latest - stopped() < unended_grace ? std::max(last_moment_, latest) : last_moment_;
+    }
+  }
+}
+
+std::vector<std::string> CaptureFile::paths() const {
+  std::vector<std::string> paths(segments_.size());
+  std::ranges::transform(segments_, paths.begin(), &Segment::path);
+  return paths;
+}
+
+std::vector<timeline::Damage> CaptureFile::damage() const {
+  std::vector<timeline::Damage> all = damage_;
+  if (skipped_entries_ != 0) {
+    all.emplace_back(first_skipped_).cause =
+        std::to_string(skipped_entries_) + " unknown or malformed entries were skipped";
+  }
+  std::ranges::sort(all, {}, [](const auto& each) { return std::tie(each.path, each.offset); });
+  if (all.size() > max_damage_reports) {
+    const std::size_t more = all.size() - max_damage_reports + 1;
+    all.resize(max_damage_reports);
+    all.back().cause = std::to_string(more) + " more places from here on are damaged";
+  }
+  return all;
+}
+
+std::int64_t CaptureFile::whole_from() const {
+  return has_aged()
+             ? std::clamp(clocks_->to_unix(TRACEBAY_CLOCK_MONOTONIC, catalog().segment.opened),
+                          started(), stopped())
+             : started();
+}
+
+std::int64_t CaptureFile::kept_from() const {
+  return std::clamp(clocks_->to_unix(TRACEBAY_CLOCK_MONOTONIC, first_opened_), started(),
+                    whole_from());
 }
 
 std::int64_t CaptureFile::started() const {
@@ -195,15 +370,22 @@ std::int64_t CaptureFile::stopped() const {
   return clocks_->to_unix(TRACEBAY_CLOCK_MONOTONIC, time);
 }
 
-std::string_view CaptureFile::read(ReadAhead& file, const IndexedChunk& chunk) {
-  if (chunk.recovered) {
-    return {recovered_[chunk.offset].reserve(chunk.size), chunk.size};
+std::string_view CaptureFile::Reader::read(const IndexedChunk& chunk) {
+  if (chunk.file == IndexedChunk::in_pool) {
+    return capture_.recovered_[chunk.payload.offset];
   }
-  const std::string_view bytes = file.read(chunk.offset, chunk.size);
-  if (bytes.size() != chunk.size) {
-    throw Error(read_.path + " has shrunk while it was read");
+  if (std::exchange(open_, chunk.file) != chunk.file) {
+    file_ = capture_.segments_[chunk.file].open();
+    bytes_.emplace(*file_);
   }
-  return bytes;
+  const std::optional<std::string_view> entries = payloads_.read(*bytes_, chunk.payload);
+  if (!entries && file_->size() < chunk.payload.offset + chunk.payload.size) {
+    throw Error(file_->path() + " has shrunk while it was read");
+  }
+  if (!entries) {
+    capture_.note_unreadable(chunk);
+  }
+  return entries.value_or("");
 }
 
 bool is_folder(const std::string& path) {
@@ -234,6 +416,18 @@ std::vector<std::string> list_capture_files(const std::string& folder) {
   }
   std::ranges::sort(paths);
   return paths;
+}
+
+std::vector<std::string> files_of_stem(const std::string& stem) {
+  const std::string folder = parent_path(stem);
+  std::vector<std::string> paths;
+  for (const std::string& name : list_folder(folder)) {
+    if (std::string path = concat(folder, "/", name);
+        name.ends_with(file_suffix) && FileName::of(path).stem == stem) {
+      paths.push_back(std::move(path));
+    }
+  }
+  return paths.empty() ? paths : group_segments(paths).front();
 }
 
 }  // namespace tracebay::capture

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "core/support/text.hpp"
 #include "core/trace/input/capture/json_structure.hpp"
 
 namespace tracebay::capture {
@@ -61,6 +62,17 @@ public:
       values.push_back(number_in<std::uint64_t>(item).value_or(0));
     }
     return values;
+  }
+
+  [[nodiscard]] bool flag(const char* key) const {
+    const Json* value = member(key);
+    return value != nullptr && *value == true;
+  }
+
+  [[nodiscard]] std::optional<ClockSample> clock(const char* key) const {
+    const std::vector<std::uint64_t> times = numbers(key);
+    return times.size() >= 4 ? std::optional(ClockSample{times[0], times[1], times[2], times[3]})
+                             : std::nullopt;
   }
 
 private:
@@ -146,6 +158,8 @@ bool Catalog::read_process(std::string_view json) {
   host = process.text("host");
   rank = process.find_number<std::int64_t>("rank");
   world_size = process.find_number<std::int64_t>("world_size");
+  segment = {process.number("segment"), process.number<std::uint64_t>("opened"),
+             process.numbers("before")};
   for (const Json& item : process.array("sources")) {
     sources.push_back({Object(item).text("name"), Object(item).text("version")});
   }
@@ -210,13 +224,33 @@ bool Catalog::read_note(const Entry& entry) {
     add_device(*this, source, note);
   } else if (type == "loss") {
     add_loss(source, note.text("reason"), note.number<std::uint64_t>("count"));
-  } else if (const auto clock = note.numbers("stopped"); type == "end" && clock.size() >= 4) {
-    end.update(revision,
-               SessionEnd{{clock[0], clock[1], clock[2], clock[3]}, note.numbers("written")});
+  } else if (type == "pause") {
+    std::uint64_t& to = pauses[note.number<std::uint64_t>("from")];
+    to = std::max(to, note.number<std::uint64_t>("to"));
+  } else if (type == "alive") {
+    alive = {note.clock("clock").value_or(ClockSample{}), note.flag("running"), note.flag("paused"),
+             note.find_number<std::uint64_t>("step"), note.number("unseen_threads")};
+  } else if (const auto stopped = note.clock("stopped"); type == "end" && stopped) {
+    end.update(revision, SessionEnd{*stopped, note.numbers("written")});
   } else {
     return false;
   }
   return true;
+}
+
+void Catalog::read_in_flight(const Entry& annotation, std::uint32_t thread) {
+  constexpr std::size_t most = 8192;  // More than a board holds.
+  if (in_flight.size() < most) {
+    const AnnotationEntry& entry = *annotation.as<AnnotationEntry>();
+    AnnotationParts parts(annotation);
+    InFlight& open = in_flight.emplace_back(
+        InFlight{entry.kind, thread, entry.start, valid_utf8(parts.text(entry.name_length))});
+    if (open.is_work()) {
+      const AnnotationArg track = parts.arg();
+      parts.text(track.key_length);
+      open.track = valid_utf8(parts.text(track.value));
+    }
+  }
 }
 
 void Catalog::add_loss(std::uint16_t source, const std::string& reason,

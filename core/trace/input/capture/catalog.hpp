@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/format/entries.hpp"
 #include "core/format/format.hpp"
-#include "core/trace/input/capture/entries.hpp"
 #include "core/trace/input/capture/id_map.hpp"
 
 namespace tracebay::capture {
@@ -100,6 +100,37 @@ struct SessionEnd {
   std::vector<std::uint64_t> written;
 };
 
+// All zero outside a ring.
+struct RingPlace {
+  std::uint32_t number = 0;
+  std::uint64_t opened = 0;           // CLOCK_MONOTONIC.
+  std::vector<std::uint64_t> before;  // The records of each source in earlier segments.
+};
+
+// The state of a process when its pool was read.
+struct Alive {
+  ClockSample clock{};  // Of its latest sign of life.
+  bool running = false;
+  bool paused = false;
+  std::optional<std::uint64_t> step;
+  std::uint32_t unseen_threads = 0;
+};
+
+inline bool is_in_flight(const AnnotationEntry& entry) {
+  return entry.end == 0 && entry.shape == TRACEBAY_SHAPE_SLICE;
+}
+
+struct InFlight {
+  std::uint8_t kind;  // A range, an operator ("other"), a call ("runtime") or work ("kernel").
+  std::uint32_t thread;
+  std::uint64_t since;  // In ticks.
+  std::string name;
+  std::string track;  // Of work.
+
+  [[nodiscard]] bool is_work() const { return kind == TRACEBAY_KIND_KERNEL; }
+  [[nodiscard]] bool is_call() const { return kind == TRACEBAY_KIND_RUNTIME; }
+};
+
 struct Catalog {
   std::int64_t pid = 0;
   std::string program;
@@ -107,6 +138,7 @@ struct Catalog {
   std::optional<std::int64_t> rank;
   std::optional<std::int64_t> world_size;
   std::vector<CatalogSource> sources;
+  RingPlace segment;  // Of the first file.
 
   IdMap<Schema> schemas;
   IdMap<Track> tracks;
@@ -118,15 +150,19 @@ struct Catalog {
   std::map<std::string, Revised<std::string>> metadata;  // Values as JSON.
   std::map<std::uint32_t, Revised<std::string>> thread_names;
   Revised<std::optional<SessionEnd>> end;
+  std::map<std::uint64_t, std::uint64_t> pauses;  // From and to, on CLOCK_MONOTONIC; to 0 is open.
+  std::optional<Alive> alive;
+  std::vector<InFlight> in_flight;  // A thread's innermost first.
 
   // Each returns false if it cannot make sense of what it is given.
   bool read_process(std::string_view json);
   bool read_definition(const Entry& entry);
   bool read_note(const Entry& entry);
-
-  void add_loss(std::uint16_t source, const std::string& reason, std::uint64_t total_so_far);
+  void read_in_flight(const Entry& annotation, std::uint32_t thread);
 
 private:
+  void add_loss(std::uint16_t source, const std::string& reason, std::uint64_t total_so_far);
+
   std::set<std::pair<std::uint16_t, std::string>> known_notices_;
   std::set<std::uint32_t> repaired_notes_;  // Revisions.
 };

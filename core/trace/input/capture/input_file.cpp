@@ -1,6 +1,7 @@
 #include "core/trace/input/capture/input_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,11 @@ std::uint64_t InputFile::size() const {
     throw read_error(path_, errno);
   }
   return static_cast<std::uint64_t>(status.st_size);
+}
+
+bool InputFile::is_locked() const {
+  // Where there are no locks, it is safer to take a process for alive.
+  return flock(descriptor_, LOCK_SH | LOCK_NB) != 0 || flock(descriptor_, LOCK_UN) != 0;
 }
 
 std::size_t InputFile::read(std::uint64_t offset, void* bytes, std::size_t size) const {

@@ -1,12 +1,14 @@
-// Finds the chunks that a part of a capture needs, so that only those are linked and read.
+// Finds, from their index, the chunks that a part of a capture needs, so that only those are read.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <vector>
 
 #include "core/trace/input/capture/capture_file.hpp"
-#include "core/trace/timeline/sorter.hpp"
+#include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::timeline {
 
@@ -24,40 +26,15 @@ struct Bounds {
   }
 };
 
-class PartFinder {
-public:
-  using Times = Bounds<std::int64_t>;
+using Times = Bounds<std::int64_t>;
 
-  // `chunk` counts those of a walk, from 1. A correlation of 0 is none.
-  void add(std::uint64_t chunk, Times times, std::uint64_t correlation) {
-    if (chunk != current_.ordinal) [[unlikely]] {
-      extents_.push(std::exchange(current_, {chunk}));
-    }
-    current_.times.cover(times);
-    if (correlation != 0) {
-      current_.correlations.cover({correlation, correlation});
-    }
-  }
-
-  // Takes the others out of the file's index.
-  void keep_only(Times part, capture::CaptureFile& file);
-
-private:
-  using Correlations = Bounds<std::uint64_t>;
-
-  struct Extent {
-    std::uint64_t ordinal = 0;
-    Times times;
-    Correlations correlations;
-
-    bool operator<(const Extent& other) const { return ordinal < other.ordinal; }
-  };
-
-  // What the chunks that meet either cover.
-  Extent reach(Times times, Correlations correlations);
-
-  Sorter<Extent> extents_;
-  Extent current_;
+struct Part {
+  Times times;  // In Unix ns.
+  std::vector<StepRange> steps;
 };
+
+// Takes the other chunks out of a file that was skimmed. Gives the time whose launches still have
+// all their work; or nothing if the whole file is needed.
+std::optional<Times> cut_to_part(capture::CaptureFile& file, const Part& part);
 
 }  // namespace tracebay::timeline

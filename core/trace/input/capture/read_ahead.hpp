@@ -31,18 +31,37 @@ public:
 
   // Aligned, and shorter than `size` only if the file ends. The bytes live until the next call.
   std::string_view read(std::uint64_t offset, std::size_t size) {
-    if (offset < start_ || offset + size > start_ + bytes_.size() || (offset - start_) % 8 != 0) {
+    if (!holds(offset, size)) {
       // Chunks are read in order of sequence, which is only nearly that of the file.
       const std::size_t around = size < small_size ? 4 * small_size : 0;
-      start_ = offset - (offset >= around ? around : 0);
-      const std::size_t wanted = offset - start_ + size + std::max(3 * around, sizeof(ChunkHeader));
-      char* const memory = buffer_.reserve(wanted);
-      bytes_ = {memory, file_.read(start_, memory, wanted)};
+      const std::size_t before = offset >= around ? around : 0;
+      fill(offset - before, before + size + std::max(3 * around, small_size));
     }
-    return bytes_.substr(std::min<std::size_t>(offset - start_, bytes_.size()), size);
+    return held(offset, size);
+  }
+
+  // The same, for a reader that skips most of the file.
+  std::string_view peek(std::uint64_t offset, std::size_t size) {
+    if (!holds(offset, size)) {
+      fill(offset, std::max(size, small_size));
+    }
+    return held(offset, size);
   }
 
 private:
+  [[nodiscard]] bool holds(std::uint64_t offset, std::size_t size) const {
+    return offset >= start_ && offset + size <= start_ + bytes_.size() &&
+           (offset - start_) % 8 == 0;
+  }
+  [[nodiscard]] std::string_view held(std::uint64_t offset, std::size_t size) const {
+    return bytes_.substr(std::min<std::size_t>(offset - start_, bytes_.size()), size);
+  }
+  void fill(std::uint64_t offset, std::size_t size) {
+    char* const memory = buffer_.reserve(size);
+    start_ = offset;
+    bytes_ = {memory, file_.read(offset, memory, size)};
+  }
+
   static constexpr std::size_t small_size = 4096;
 
   const InputFile& file_;

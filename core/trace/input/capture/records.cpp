@@ -17,8 +17,6 @@ using capture::EntryType;
 // A vendor's stamps may stray this far from the window, besides its clock's known error.
 constexpr std::int64_t window_slack = 1'000'000;
 constexpr std::int64_t max_clock_slack = 1'000'000'000;
-// How long after its last clock sample a process that left no end note may have run.
-constexpr std::int64_t unended_grace = 10'000'000'000;
 // How long after a joined session its last records may be handed over.
 constexpr std::int64_t delivery_grace = 100'000'000;
 
@@ -60,11 +58,10 @@ RecordWalk::RecordWalk(capture::CaptureFile& file, const std::optional<SessionWi
     : file_(file),
       kernel_kinds_(kernel_kinds),
       catalog_(file.catalog()),
-      input_(file.path()),
       repairs_(catalog_.sources.size()) {
   file.chunks().rewind();
   const std::int64_t slack = clock_slack(file);
-  const std::int64_t stopped = file.stopped() + (file.has_end() ? 0 : unended_grace);
+  const std::int64_t stopped = file.stopped() + (file.has_end() ? 0 : capture::unended_grace);
   recorded_ = {std::max(file.started() - slack - window_slack, -capture::time_limit),
                std::min(stopped + slack + window_slack, capture::time_limit - 1)};
   if (window) {
@@ -116,7 +113,7 @@ bool RecordWalk::next_chunk() {
                      ? capture::time_limit
                      : file_.clocks().to_unix(TRACEBAY_CLOCK_MONOTONIC, chunk_.written);
     if (!session_ || chunk_end_ >= session_->from) {
-      cursor_ = capture::EntryCursor(file_.read(chunks_, chunk_));
+      cursor_ = capture::EntryCursor(chunks_.read(chunk_));
       strings_.clear();
       repaired_.clear();
       unkept_ids_.clear();
@@ -298,8 +295,23 @@ Fault RecordWalk::read_annotation(const capture::AnnotationEntry& entry) {
   if (record_.kind == Kind::range && record_.shape == Shape::slice && entry.id == 0) {
     record_.place = detached_thread;
   }
+  if (capture::is_in_flight(entry)) [[unlikely]] {
+    return read_in_flight(entry.start);
+  }
   // Two cores' counters can differ by a few ticks, which a very short range then shows.
   return read_times(capture::Clocks::host_ticks, entry.start, std::max(entry.start, entry.end));
+}
+
+// Work that may not have begun must not pass for time on the device, so it shows as a wait.
+Fault RecordWalk::read_in_flight(std::uint64_t start) {
+  record_.is_in_flight = true;
+  if (record_.kind == Kind::kernel) {
+    record_.kind = Kind::sync;
+    record_.place = detached_thread;
+  }
+  const Fault fault = read_times(capture::Clocks::host_ticks, start, start);
+  record_.end = std::max(record_.start, file_.last_moment());
+  return fault;
 }
 
 Fault RecordWalk::read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end) {

@@ -57,9 +57,9 @@ struct Record {
   Flow flow = Flow::none;
   bool on_device = false;
   bool is_table_row = false;
+  bool is_in_flight = false;  // An annotation that had not ended.
   Fault fault = Fault::none;
 
-  [[nodiscard]] std::uint64_t chunk() const { return ordinal >> 32U; }
   [[nodiscard]] bool is_scope() const { return entry.type() == capture::EntryType::scope; }
   [[nodiscard]] const capture::LinkEntry* link() const {
     return entry.type() == capture::EntryType::link ? entry.as<capture::LinkEntry>() : nullptr;
@@ -129,6 +129,7 @@ private:
   void read_stack(const capture::Entry& entry);
   Fault read_record(const capture::RecordEntry& entry);
   Fault read_annotation(const capture::AnnotationEntry& entry);
+  Fault read_in_flight(std::uint64_t start);
   Fault read_times(std::uint32_t clock, std::uint64_t start, std::uint64_t end);
   bool in_session();
   Kind kernel_kind(std::uint32_t name);
@@ -137,7 +138,6 @@ private:
   capture::CaptureFile& file_;
   const KernelKinds& kernel_kinds_;
   const capture::Catalog& catalog_;
-  const capture::InputFile input_;
   Interval recorded_;
   std::optional<Interval> session_;
   bool skips_times_ = false;
@@ -146,7 +146,7 @@ private:
   std::size_t next_chunk_ = 0;
   capture::IndexedChunk chunk_{};
   std::int64_t chunk_end_ = 0;
-  capture::ReadAhead chunks_{input_};
+  capture::CaptureFile::Reader chunks_{file_};
   capture::EntryCursor cursor_;
   capture::IdMap<String> strings_;
   Batch repaired_;  // Holds the chunk's texts that were not UTF-8.

@@ -65,21 +65,14 @@ public:
 
   void run(const KernelKinds& kernel_kinds) {
     const bool links = options_.depth == Depth::links;
+    if (options_.part) {
+      accounts_.restrict_to(cut_to_part(file_, *options_.part));
+    }
     RecordWalk walk(file_, options_.window, kernel_kinds);
-    if (options_.depth == Depth::counts && !is_open_ended_) {
+    if (options_.depth == Depth::counts && !is_open_ended_ && !accounts_.needs_times()) {
       walk.skip_times();
     }
-    if (links && options_.part) {
-      for_each_record(walk, [&](const Record& record) {
-        count(walk, record);
-        locate(record);
-      });
-      if (can_be_cut_) {
-        parts_.keep_only(*options_.part, file_);
-      }
-      RecordWalk again(file_, options_.window, kernel_kinds);
-      for_each_record(again, [&](const Record& record) { hand_over(again, record); });
-    } else if (links) {
+    if (links) {
       for_each_record(walk, [&](const Record& record) {
         count(walk, record);
         hand_over(walk, record);
@@ -94,6 +87,7 @@ public:
     survey_.layout.finish(survey_.links.lane_counts, info_);
     info_.tables = tables_.finish();
     accounts_.finish(walk, is_annotated_, info_);
+    info_.damage = file_.damage();
   }
 
 private:
@@ -127,17 +121,6 @@ private:
     }
     if (options_.depth != Depth::counts && (record.is_event() || record.is_scope())) {
       survey_.layout.row_of(record);
-    }
-  }
-
-  // Links to ranges and running totals tie together records that may lie anywhere.
-  void locate(const Record& record) {
-    if (const capture::LinkEntry* link = record.link()) {
-      can_be_cut_ &= link->scope != TRACEBAY_SCOPE_RANGE;
-      parts_.add(record.chunk(), {}, link->correlation);
-    } else if (record.is_event() || record.is_scope()) {
-      can_be_cut_ &= record.schema == nullptr || !record.schema->has_running_total;
-      parts_.add(record.chunk(), {record.start, record.end}, record.correlation);
     }
   }
 
@@ -217,7 +200,8 @@ private:
       const auto name = file_.catalog().thread_names.find(row.place);
       const bool named_so = name != file_.catalog().thread_names.end() &&
                             linking::is_autograd_thread(name->second.value);
-      rows.push_back({.works_for_another = named_so || autograd_rows_.contains(rows.size())});
+      rows.push_back({.works_for_another = named_so || autograd_rows_.contains(rows.size()),
+                      .later_cycles = info_.processes.front().later_cycles});
     }
     const bool renumber = must_renumber(file_, options_.will_be_merged);
     linker_.run(rows, renumber);
@@ -256,8 +240,6 @@ private:
   linking::Linker linker_{{.is_capture = true}, survey_.links};
   std::set<std::size_t> autograd_rows_;
   Sorter<Change> changes_;
-  PartFinder parts_;
-  bool can_be_cut_ = true;
   bool is_annotated_ = false;
   std::uint64_t min_operator_ = UINT64_MAX;
   std::uint64_t max_operator_ = 0;

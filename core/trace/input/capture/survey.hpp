@@ -19,7 +19,7 @@ struct Survey {
   struct Options {
     std::optional<SessionWindow> window;
     Depth depth = Depth::links;
-    std::optional<PartFinder::Times> part;
+    std::optional<Part> part;
     bool will_be_merged = false;
     Progress progress;
   };

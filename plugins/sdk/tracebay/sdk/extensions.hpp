@@ -14,6 +14,9 @@
 //   // Stop. The second neither allocates nor locks.
 //   void settle(const tracebay_settle_request& request);
 //   static bool ran_unseen();
+//   // Pause.
+//   void pause(const tracebay_settle_request& request);
+//   void resume();
 //   // Fork.
 //   void continue_in_child(bool still_armed);
 #pragma once
@@ -93,6 +96,18 @@ inline constexpr tracebay_stop_extension stop_extension{
     .ran_unseen = []() -> std::uint32_t { return Backend::ran_unseen() ? 1 : 0; }};
 
 template <typename Backend>
+inline constexpr tracebay_pause_extension pause_extension{
+    .size = sizeof(tracebay_pause_extension),
+    .pause =
+        [](void* instance, const tracebay_settle_request* request, tracebay_message* message) {
+          return guard(message, [&] { static_cast<Backend*>(instance)->pause(*request); });
+        },
+    .resume =
+        [](void* instance, tracebay_message* message) {
+          return guard(message, [&] { static_cast<Backend*>(instance)->resume(); });
+        }};
+
+template <typename Backend>
 inline constexpr tracebay_fork_extension fork_extension{
     .size = sizeof(tracebay_fork_extension),
     .in_child = [](void* instance, std::uint32_t still_armed) {
@@ -116,6 +131,13 @@ const void* find_extension(const char* name) {
   }
   if constexpr (requires { &Backend::ran_unseen; }) {
     offer(TRACEBAY_EXTENSION_STOP, &stop_extension<Backend>);
+  }
+  // Both, with these parameters, since a class may have had such names before the extension.
+  if constexpr (requires(Backend& backend, const tracebay_settle_request& request) {
+                  backend.pause(request);
+                  backend.resume();
+                }) {
+    offer(TRACEBAY_EXTENSION_PAUSE, &pause_extension<Backend>);
   }
   if constexpr (requires { &Backend::continue_in_child; }) {
     offer(TRACEBAY_EXTENSION_FORK, &fork_extension<Backend>);

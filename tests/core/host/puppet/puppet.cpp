@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstring>
 #include <mutex>
+#include <random>
 #include <string>
 #include <tracebay/sdk/clock.hpp>
 #include <tracebay/sdk/guard.hpp>
@@ -30,6 +31,8 @@ struct Puppet {
 std::atomic<const tracebay_host*> latest_host;
 std::atomic<tracebay_sink> latest_sink;
 std::atomic<std::uint64_t> latest_kinds;
+std::atomic<std::int32_t> latest_detail;
+std::atomic<bool> adds_noise;
 std::atomic<std::uint64_t> held_kernels;
 std::atomic<std::uint64_t> next_correlation{1};
 
@@ -57,7 +60,9 @@ void emit_kernels(std::uint64_t stream, std::uint64_t first, std::uint64_t count
     std::uint64_t stream;
     tracebay_id schema, name, track;
   };
+  constexpr std::uint32_t noise_length = 6;
   thread_local Ids ids{};
+  thread_local std::mt19937_64 noise;
   const tracebay_sink session = latest_sink;
   if (session == 0) {
     return;
@@ -65,15 +70,22 @@ void emit_kernels(std::uint64_t stream, std::uint64_t first, std::uint64_t count
   const sdk::Sink sink({.host = latest_host, .sink = session});
   if (ids.sink != session || ids.stream != stream) {
     sink.declare_device(0, "Puppet", "PUPPET 0");
+    constexpr std::array fields{sdk::field("n", TRACEBAY_TYPE_UINT),
+                                sdk::field("noise", TRACEBAY_TYPE_UINT, 0, noise_length)};
     const tracebay_id schema = sink.declare_schema(
         {TRACEBAY_KIND_KERNEL, "kernel", TRACEBAY_ON_DEVICE, TRACEBAY_CLOCK_MONOTONIC},
-        {sdk::field("n", TRACEBAY_TYPE_UINT)});
+        std::span(fields).first(adds_noise ? 2 : 1));
     ids = {session, stream, schema, sink.intern("burst"), sink.declare_track({.stream = stream})};
   }
   sdk::RecordBatch batch(sink);
   for (std::uint64_t number = first; number < first + count; ++number) {
     const std::uint64_t now = sdk::now_ns(CLOCK_MONOTONIC);
-    batch.add({ids.schema, ids.name, ids.track, 0, now, now, next_correlation++}, {{.u = number}});
+    std::array<tracebay_value, 1 + noise_length> values{{{.u = number}}};
+    const std::span used = std::span(values).first(adds_noise ? values.size() : 1);
+    for (tracebay_value& value : used.subspan(1)) {
+      value.u = noise();
+    }
+    batch.add({ids.schema, ids.name, ids.track, 0, now, now, next_correlation++}, used);
   }
 }
 
@@ -127,6 +139,7 @@ tracebay_status start(void* instance, tracebay_message* message) {
   latest_host = puppet.options.host;
   latest_sink = puppet.options.sink;
   latest_kinds = puppet.options.kinds;
+  latest_detail = puppet.options.detail;
   const tracebay_status status = act(puppet, "start", message);
   return status == TRACEBAY_OK && puppet.armed ? TRACEBAY_ARMED : status;
 }
@@ -196,10 +209,14 @@ const tracebay_plugin* tracebay_plugin_entry(std::uint32_t /*host_abi_version*/)
 TRACEBAY_EXPORT const tracebay_host* puppet_host() { return latest_host; }
 TRACEBAY_EXPORT tracebay_sink puppet_sink() { return latest_sink; }
 TRACEBAY_EXPORT std::uint64_t puppet_kinds() { return latest_kinds; }
+TRACEBAY_EXPORT std::int32_t puppet_detail() { return latest_detail; }
 
 TRACEBAY_EXPORT void puppet_burst(std::uint64_t stream, std::uint64_t first, std::uint64_t count) {
   emit_kernels(stream, first, count);
 }
+
+// From now on, a thread's first burst gives its kernels 48 bytes that cannot be packed.
+TRACEBAY_EXPORT void puppet_add_noise() { adds_noise = true; }
 
 // As a vendor would, until the next flush or stop.
 TRACEBAY_EXPORT void puppet_hold(std::uint64_t count) { held_kernels += count; }

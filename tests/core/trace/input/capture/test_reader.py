@@ -162,8 +162,8 @@ def test_false_chunks_cannot_make_reading_quadratic(tracebay, tmp_path):
         (lambda c: flipped(c.header(), 70), "the header is damaged"),
         (lambda c: flipped(c.header(), 23), "the header is damaged"),
         (
-            lambda c: c.header(version=2),
-            "the capture has format 2, and this Tracebay reads format 1",
+            lambda c: c.header(version=3),
+            "the capture has format 3, and this Tracebay reads formats up to 2",
         ),
     ],
 )

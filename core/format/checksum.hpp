@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace tracebay::capture {
 
@@ -20,6 +21,10 @@ inline Checksum& fastest_checksum() {
   }
 #endif
   return portable_checksum;
+}
+
+inline std::uint64_t checksum(std::string_view head, std::string_view body = "") {
+  return fastest_checksum()(head.data(), head.size(), body.data(), body.size());
 }
 
 }  // namespace tracebay::capture

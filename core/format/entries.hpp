@@ -1,10 +1,11 @@
-// Bounds-checked views of the entries in a chunk.
+// Bounds-checked views of the entries in a chunk, and ways to make the simple ones.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "core/format/format.hpp"
@@ -109,5 +110,26 @@ private:
   std::string_view rest_;
   bool intact_ = true;
 };
+
+template <typename Struct>
+std::string_view bytes_of(const Struct& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+inline void append_padded(std::string& bytes, std::string_view text) {
+  bytes.append(text).append(padded(text.size()) - text.size(), '\0');
+}
+
+// A DefinitionEntry or a NoteEntry, with its text.
+template <typename Struct>
+std::string text_entry(EntryType type, std::uint16_t source, std::uint32_t number,
+                       std::string_view text) {
+  const auto size = static_cast<std::uint32_t>(sizeof(Struct) + padded(text.size()));
+  std::string bytes;
+  bytes.reserve(size);
+  bytes = bytes_of(Struct{{size, type, source}, number, static_cast<std::uint32_t>(text.size())});
+  append_padded(bytes, text);
+  return bytes;
+}
 
 }  // namespace tracebay::capture

@@ -1,4 +1,4 @@
-#include "core/host/writer/checksum.hpp"
+#include "core/format/checksum.hpp"
 
 #include <xxhash.h>
 

@@ -1,0 +1,52 @@
+// When a ring begins a segment, and which of its segments it lets go.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+
+namespace tracebay::capture {
+
+// With neither, a capture keeps everything in one file.
+struct Keep {
+  std::optional<std::chrono::nanoseconds> time;
+  std::optional<std::uint64_t> size;
+
+  [[nodiscard]] bool is_ring() const { return time || size; }
+};
+
+class Ring {
+public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Ring(const Keep& keep) : keep_(keep) {}
+
+  // Whether the open segment is full or old enough to be closed.
+  [[nodiscard]] bool is_due(std::uint64_t open_size) const;
+  void close(std::string path, std::uint64_t size);
+  void note_records();
+
+  // Called only when records come, so a program that hangs keeps the time before it hung.
+  void drop_expired();
+  // Gives whether the open segment may grow to this size.
+  bool make_room(std::uint64_t open_size);
+  // False if there is none.
+  bool drop_oldest();
+
+private:
+  struct Segment {
+    std::string path;
+    std::uint64_t size;
+    Clock::time_point last_records;
+  };
+
+  const Keep keep_;
+  std::deque<Segment> closed_;
+  std::uint64_t closed_size_ = 0;
+  std::optional<Clock::time_point> first_records_;  // Of the open segment.
+  Clock::time_point last_records_;
+};
+
+}  // namespace tracebay::capture
