@@ -1,4 +1,10 @@
 // A program for `tracebay record` to trace. As it returns, it reports the time.
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
 #include "bench/cpu/session.hpp"
 
 namespace tracebay::bench {
@@ -29,6 +35,35 @@ void take_profiles(const char* backend, std::uint64_t count, int profiles, const
   }
 }
 
+// Fills a ring of this many bytes with what cannot be packed. Then it launches, less busily, until
+// its input ends.
+void serve(const char* backend, std::uint64_t bytes) {
+  std::mt19937_64 random(bytes);
+  std::array<tracebay_value, 128> noise{};
+  const tracebay_array array{TRACEBAY_TYPE_UINT, noise.size(), noise.data()};
+  const tracebay_arg arg{"noise", TRACEBAY_TYPE_ARRAY, 0, {.array = &array}};
+  for (std::uint64_t count = 0; count * sizeof noise < bytes * 11 / 10; ++count) {
+    for (tracebay_value& value : noise) {
+      value.u = random();
+    }
+    check(tracebay_instant("filler", &arg, 1));
+    if (count % 128 == 0) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  report("full", 1);
+  std::fflush(stdout);
+  double longest = 0;
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 1) == 0;) {
+    for (int launch = 0; launch < 100; ++launch) {
+      const double start = now();
+      launch_in_ranges(backend, 1);
+      longest = std::max(longest, now() - start);
+    }
+  }
+  report("longest", longest);
+}
+
 }  // namespace
 }  // namespace tracebay::bench
 
@@ -41,8 +76,12 @@ int main(int argc, char** argv) {
     launch_in_ranges(argv[1], std::stoull(argv[3]));
   } else if (work == "profiles" && argc == 6) {
     take_profiles(argv[1], std::stoull(argv[3]), std::stoi(argv[4]), argv[5]);
+  } else if (work == "serve" && argc == 4) {
+    serve(argv[1], std::stoull(argv[3]));
   } else {
-    fail("usage: job BACKEND_FILE (kernels COUNT | launches COUNT | profiles COUNT PROFILES JSON)");
+    fail(
+        "usage: job BACKEND_FILE (kernels COUNT | launches COUNT | serve BYTES | "
+        "profiles COUNT PROFILES JSON)");
   }
   report("returned", now());
 }

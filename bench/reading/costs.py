@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import os
 import shutil
+import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from harness import (
     BUILD,
+    BUILT,
     COMMAND,
     Measured,
     Results,
@@ -32,10 +35,11 @@ class Sizes:
     launches: int
     hours: int
     rounds: int
+    ring_mb: int
 
 
-FULL = Sizes(launches=1_000_000, hours=7 * 24, rounds=7)
-QUICK = Sizes(launches=10_000, hours=2, rounds=1)
+FULL = Sizes(launches=1_000_000, hours=7 * 24, rounds=7, ring_mb=256)
+QUICK = Sizes(launches=10_000, hours=2, rounds=1, ring_mb=4)
 
 
 def summary_of(trace: Path, records: int) -> Measured:
@@ -117,6 +121,82 @@ def perfetto_row(sizes: Sizes, folder: Path, work: str, title: str) -> list[str]
     ]
 
 
+def part_row(sizes: Sizes, folder: Path) -> list[str]:
+    progress("A part")
+    results, capture, trace = Results(), folder / "capture", folder / "trace.json"
+    launches = 10 * sizes.launches // 3
+    record_job(capture, "launches", launches)
+    whole = json.loads(summary_of(capture, 4 * launches).stdout)
+    middle = whole["duration_ns"] / 2e9
+    for _ in range(min(sizes.rounds, 3)):
+        results.add(
+            "time", {"whole": run_measured([COMMAND, "export", capture, "-o", trace]).seconds}
+        )
+        trace.unlink()
+        part = [COMMAND, "export", capture, "-o", trace, "--from", middle, "--to", middle + 0.001]
+        results.add("time", {"part": run_measured(part).seconds})
+        account = json.loads(trace.read_text())["tracebay"]["backends"]
+        expect("records behind the part", sum(each["written"] for each in account), 3 * launches)
+    shutil.rmtree(capture)
+    return [
+        f"Export of 1 ms of {3 * launches:,} records",
+        results["time part"].show("ms"),
+        "Of all: " + results["time whole"].show("s"),
+        f"{100 * results.ratio('time part', 'time whole'):.1f}% of the time",
+    ]
+
+
+def snapshot_row(sizes: Sizes, folder: Path) -> list[str]:
+    progress("A snapshot")
+    results, capture, saved = Results(), folder / "capture", folder / "saved"
+    record = [COMMAND, "record", "--quiet", "--backends", "bench", "-o", capture]
+    record += ["--keep-size", f"{sizes.ring_mb}M", "--", BUILT / "job", BUILT / "bench.so", "serve"]
+    variables = {**os.environ, "TRACEBAY_PLUGIN_PATH": str(BUILT)}
+    with subprocess.Popen(
+        [*map(str, record), str(sizes.ring_mb << 20)],
+        env=variables,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as job:
+        assert job.stdin and job.stdout
+        job.stdout.readline()
+        for _ in range(sizes.rounds):
+            snapshot = run_measured([COMMAND, "snapshot", capture, "-o", saved])
+            copy = run_measured(["cp", "-r", saved, folder / "copy"])
+            results.add("time", {"snapshot": snapshot.seconds, "copy": copy.seconds})
+            size = sum(path.stat().st_size for path in saved.iterdir())
+            expect("a full ring", size > 0.7 * (sizes.ring_mb << 20), True)
+            for made in saved, folder / "copy":
+                shutil.rmtree(made)
+        job.stdin.close()
+        longest = float(job.stdout.read().split()[1])
+    shutil.rmtree(capture)
+    return [
+        f"`snapshot` of a ring of {sizes.ring_mb} MB; the program's longest launch meanwhile",
+        f"{results['time snapshot'].show('ms')}; {figure(longest * 1e3)} ms",
+        "`cp -r`: " + results["time copy"].show("ms"),
+        f"{figure(results.ratio('time snapshot', 'time copy'))} times as long",
+    ]
+
+
+def size_row(folder: Path) -> list[str]:
+    progress("Bytes a record")
+    capture, trace = folder / "capture", folder / "trace.pftrace"
+    run_measured([COMMAND, "record", "--strict", "-o", capture, "--", "clpeak", "--kernel-latency"])
+    summary = json.loads(run_measured([COMMAND, "summary", capture, "--format", "json"]).stdout)
+    run_measured([COMMAND, "export", capture, "-o", trace])
+    size = sum(path.stat().st_size for path in capture.iterdir())
+    shutil.rmtree(capture)
+    records, exported = summary["totals"]["records"], trace.stat().st_size
+    return [
+        "A record of `clpeak --kernel-latency` in the capture",
+        f"{figure(size / records)} bytes",
+        f"In `.pftrace`: {figure(exported / records)} bytes",
+        f"{figure(size / exported)} times the size",
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="tiny sizes: checks only the counts")
@@ -125,6 +205,9 @@ def main() -> None:
         folder = Path(name)
         rows = [
             long_job_row(sizes, folder),
+            size_row(folder),
+            part_row(sizes, folder),
+            snapshot_row(sizes, folder),
             closing_row(sizes, folder),
             profiles_row(sizes, folder),
             perfetto_row(sizes, folder, "launches", "launches in ranges"),

@@ -15,9 +15,10 @@
 #include "core/format/file_names.hpp"
 #include "core/format/request_file.hpp"
 #include "core/host/writer/host_clock.hpp"
+#include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/text.hpp"
-#include "core/trace/input/capture/capture_file.hpp"
+#include "core/trace/input/capture/capture_folder.hpp"
 #include "core/trace/input/capture/process_status.hpp"
 
 namespace tracebay::cli {
@@ -30,7 +31,7 @@ using State = timeline::ProcessStatus::State;
 constexpr auto silence = std::chrono::milliseconds(1500);
 
 // Calls it, less and less often, until it gives true. It is told how much time has passed.
-void poll(const std::function<bool(steady_clock::duration)>& is_done) {
+void poll_until(const std::function<bool(steady_clock::duration)>& is_done) {
   const auto start = steady_clock::now();
   for (std::chrono::microseconds pause(200); !is_done(steady_clock::now() - start);
        pause = std::min<std::chrono::microseconds>(2 * pause, std::chrono::milliseconds(20))) {
@@ -142,7 +143,7 @@ std::vector<Answer> Job::ask(const std::optional<WindowRequest>& window,
       warn(error.what());
     }
   }
-  poll([&](steady_clock::duration waited) {
+  poll_until([&](steady_clock::duration waited) {
     bool is_done = true;
     for (auto& [answer, pool] : asked) {
       answer.kind = kind_of(*pool);
@@ -164,10 +165,11 @@ std::vector<Answer> Job::ask(const std::optional<WindowRequest>& window,
 
 std::vector<timeline::ProcessStatus> Job::status() {
   std::vector<std::optional<std::uint64_t>> silent_at;  // Its beats, until they change.
+  silent_at.reserve(members_.size());
   for (const Member& member : members_) {
     silent_at.push_back(member.pool ? std::optional(member.pool->head().beats) : std::nullopt);
   }
-  poll([&](steady_clock::duration waited) {
+  poll_until([&](steady_clock::duration waited) {
     for (std::size_t index = 0; index < members_.size(); ++index) {
       const capture::PoolFile* pool = members_[index].pool.get();
       if (silent_at[index] && (silent_at[index] != pool->head().beats || !pool->is_alive())) {

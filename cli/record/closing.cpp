@@ -196,7 +196,7 @@ bool Closing::run() const {
   std::uint64_t aged_out = 0;
   std::uint64_t left_out = 0;
   for (const timeline::Source& source : info.sources) {
-    written += source.written + source.aged_out;
+    written += source.written;
     aged_out += source.aged_out;
     left_out += timeline::total(source.left_out);
   }
@@ -221,7 +221,7 @@ bool Closing::run() const {
     progress.clear();
   }
   if (!quiet && written != 0) {
-    say(concat("Records: ", std::to_string(written + findings.dropped()), " emitted, ",
+    say(concat("Records: ", std::to_string(written + aged_out + findings.dropped()), " emitted, ",
                std::to_string(written), " written, ", std::to_string(findings.dropped()),
                " dropped, ", std::to_string(left_out), " left out",
                aged_out != 0 ? ", " + std::to_string(aged_out) + " aged out" : ""));

@@ -3,7 +3,7 @@
 #include "core/api/status.hpp"
 #include "core/host/session/session.hpp"
 #include "core/trace/export/export.hpp"
-#include "core/trace/input/capture/capture_file.hpp"
+#include "core/trace/input/capture/capture_folder.hpp"
 #include "core/trace/input/capture/captures.hpp"
 #include "core/trace/input/capture/snapshot.hpp"
 
@@ -22,11 +22,11 @@ std::shared_ptr<session::Session> running_session() {
 }  // namespace
 
 tracebay_status own_pause() {
-  return api::guarded("tracebay_pause", [] { running_session()->set_paused(true); });
+  return api::guarded("tracebay_pause", [] { running_session()->pause(); });
 }
 
 tracebay_status own_resume() {
-  return api::guarded("tracebay_resume", [] { running_session()->set_paused(false); });
+  return api::guarded("tracebay_resume", [] { running_session()->resume(); });
 }
 
 tracebay_status own_snapshot(const char* path) {

@@ -9,7 +9,7 @@
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
-#include "core/trace/input/capture/capture_file.hpp"
+#include "core/trace/input/capture/capture_folder.hpp"
 
 namespace tracebay::api {
 namespace {

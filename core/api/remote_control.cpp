@@ -79,8 +79,7 @@ private:
       window_at_ = request.window_at;
       const bool records = wants_records(request, unix_now());
       until_ = records ? request.until : 0;
-      capture_.window().limit_steps(records ? request.steps : 0);
-      session_->set_paused(!records);
+      records ? session_->resume(request.steps) : session_->pause();
     }
     session_->collect();
   }
@@ -88,7 +87,7 @@ private:
   void keep_time() {
     if (until_ != 0 && unix_now() >= until_) {
       until_ = 0;
-      session_->set_paused(true);
+      session_->pause();
       capture_.show_life();
     }
     session_->follow_window();

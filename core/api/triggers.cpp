@@ -35,6 +35,9 @@ public:
         stall_after_ = std::min(trigger.after, stall_after_.value_or(trigger.after));
       }
     }
+    if (stall_after_) {
+      kernel_kinds_.emplace();  // Here, since our own thread must not read the environment.
+    }
   }
 
   [[nodiscard]] bool is_needed() const { return !slow_.empty() || stall_after_; }
@@ -51,14 +54,13 @@ public:
 
   void run(Session& session) {
     capture::leave_descriptor_table();
-    const timeline::KernelKinds kernel_kinds;
     for (; session.phase() == Session::Phase::running;
          std::this_thread::sleep_for(check_interval)) {
       if (const std::optional<capture::Firing> firing = take_slow_one()) {
         fire(session, *firing);
       }
       if (stall_after_ && Clock::now() >= next_look_) {
-        guarded_call([&] { look_for_stall(session, kernel_kinds); });
+        guarded_call([&] { look_for_stall(session); });
       }
     }
   }
@@ -72,11 +74,11 @@ private:
   }
 
   // One that falls into a cool-down is tried again, since it is still there.
-  void look_for_stall(Session& session, const timeline::KernelKinds& kernel_kinds) {
+  void look_for_stall(Session& session) {
     const auto now = Clock::now();
     next_look_ = now + std::min<nanoseconds>(*stall_after_ / 4, std::chrono::seconds(1));
     const timeline::ProcessStatus status = capture::glance_at(session.capture().path());
-    const auto obstacle = timeline::find_obstacle(status, stall_after_->count(), kernel_kinds);
+    const auto obstacle = timeline::find_obstacle(status, stall_after_->count(), *kernel_kinds_);
     if (!obstacle) {
       return;
     }
@@ -106,6 +108,7 @@ private:
 
   std::vector<SlowWatch> slow_;
   std::optional<nanoseconds> stall_after_;
+  std::optional<timeline::KernelKinds> kernel_kinds_;
   Clock::time_point next_look_;
   Clock::time_point settled_at_;  // Stalls that began before this need no more snapshots.
 
@@ -116,8 +119,13 @@ private:
 }  // namespace
 
 void watch_triggers(const std::shared_ptr<Session>& session) {
-  const auto watch = std::make_shared<TriggerWatch>(session->config());
-  if (!watch->is_needed()) {
+  std::shared_ptr<TriggerWatch> watch;
+  try {
+    watch = std::make_shared<TriggerWatch>(session->config());
+  } catch (const Error& error) {
+    session->warn(concat("the triggers are off: ", error.what()));
+  }
+  if (!watch || !watch->is_needed()) {
     return;
   }
   session->capture().observe_with([watch](std::string_view entries) { watch->observe(entries); });

@@ -283,6 +283,7 @@ struct BoardHead {
   std::uint64_t step;      // One more than the present step's number; 0 if there is none.
   std::uint32_t paused;
   std::uint32_t unseen_threads;  // Those that found no desk.
+  std::uint64_t calls_from;      // In ticks. An earlier call may have ended unseen, in a pause.
   std::uint64_t beats;
   std::array<ClockSample, 2> alive;  // The latest is at beats % 2.
 };

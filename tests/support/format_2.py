@@ -52,6 +52,12 @@ def _signed(number):
     return (number >> 1) ^ -(number & 1)
 
 
+def _place(entry):
+    if type_of(entry) == RECORD:
+        return entry[2] & 0xFFFFFFFF
+    return entry[4] >> 48 if type_of(entry) == ANNOTATION else 0
+
+
 def _unpack(payload):
     data = zstandard.decompress(payload)
     columns, at = [], 24
@@ -69,8 +75,7 @@ def _unpack(payload):
         while code >= 2 and (index := next(changes)):
             entry[index] = (entry[index] + _signed(next(changes))) % WORD
         if at:
-            place = {RECORD: entry[2] & 0xFFFFFFFF, ANNOTATION: entry[-1 if len(entry) < 5 else 4] >> 48}
-            lane = (3 * place.get(type_of(entry), 0) + type_of(entry)) % 61
+            lane = (3 * _place(entry) + type_of(entry)) % 61
             end, number = lanes.get(lane, (0, 0))
             length = entry[at + 1] - entry[at] + _signed(next(lengths))
             start = (end + _signed(next(gaps))) % WORD

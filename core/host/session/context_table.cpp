@@ -25,10 +25,6 @@ tracebay_span handle_of(std::uint64_t producer, std::uint64_t id) {
   return id != 0 ? producer << id_bits | id : 0;
 }
 
-bool accepts(const WriteTurn& turn, tracebay_sink sink) {
-  return turn && turn.capture().has_key(source_of(sink), sink);
-}
-
 bool is_sound(const WriteTurn& turn, const Described& described) {
   if (described.fault != nullptr) [[unlikely]] {
     turn.capture().drop(described.annotation.source, described.fault, 1);

@@ -11,13 +11,15 @@ using capture::WriteTurn;
 
 constexpr std::size_t max_call_name = 256;
 
-bool accepts(const WriteTurn& turn, tracebay_sink sink) {
-  return turn && turn.capture().has_key(source_of(sink), sink);
-}
-
 [[gnu::flatten]] void enter(tracebay_sink sink, const char* name) {
   const WriteTurn turn;
   if (accepts(turn, sink) && name != nullptr && !turn.capture().is_paused()) {
+    capture::OpenSpans& open = turn.producer().spans;
+    if (spans::Span* earlier = open.find(capture::call_scope, sink);
+        earlier != nullptr &&
+        capture::start_of_entry(open.entry(*earlier)) < turn.capture().board().calls_from()) {
+      spans::discard(turn, *earlier);
+    }
     const capture::Annotation call{
         TRACEBAY_KIND_RUNTIME, TRACEBAY_SHAPE_SLICE, {name, strnlen(name, max_call_name)}};
     const std::size_t size = capture::annotation_size(call.name);

@@ -50,7 +50,7 @@ tracebay_status declare_fact(tracebay_sink sink, Use&& use) {
 template <typename Write>
 tracebay_status write_for(tracebay_sink sink, Write&& write) {
   const capture::WriteTurn turn;
-  if (!turn || !turn.capture().has_key(source_of(sink), sink)) {
+  if (!accepts(turn, sink)) {
     return TRACEBAY_WRONG_STATE;
   }
   return turn.capture().is_muted() ? TRACEBAY_OK : write(turn);

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "core/host/writer/write_turn.hpp"
+
 namespace tracebay::session {
 
 extern const tracebay_host host_table;
@@ -13,5 +15,9 @@ extern const tracebay_host host_table;
 inline constexpr unsigned source_bits = 16;
 
 constexpr std::uint16_t source_of(tracebay_sink sink) { return static_cast<std::uint16_t>(sink); }
+
+inline bool accepts(const capture::WriteTurn& turn, tracebay_sink sink) {
+  return turn && turn.capture().has_key(source_of(sink), sink);
+}
 
 }  // namespace tracebay::session

@@ -131,25 +131,40 @@ void Session::collect() {
   }
 }
 
-void Session::set_paused(bool paused) {
+void Session::pause() {
   const std::scoped_lock lock(lifecycle_);
+  open_for_control();
+  capture_->window().pause(capture::posix_ns(CLOCK_MONOTONIC));
+  tell_backends(/*paused=*/true);
+}
+
+// The window opens last: attaching may take longer than the steps that are wanted.
+void Session::resume(std::uint64_t steps) {
+  const std::scoped_lock lock(lifecycle_);
+  open_for_control();
+  tell_backends(/*paused=*/false);
+  if (capture_->window().is_muted()) {
+    collect();  // What a plugin that cannot pause has gathered meanwhile is discarded.
+  }
+  capture_->window().limit_steps(steps);
+  capture_->window().resume();
+}
+
+void Session::follow_window() {
+  if (!has_told_ || told_paused_ != capture_->window().is_paused()) {
+    const std::scoped_lock lock(lifecycle_);
+    tell_backends(capture_->window().is_paused());
+  }
+}
+
+void Session::open_for_control() {
   if (phase_ != Phase::running) {
     throw wrong_state("nothing is recording");
   }
   capture_->open();
-  if (paused) {
-    capture_->window().pause(capture::posix_ns(CLOCK_MONOTONIC));
-  } else if (capture_->window().is_paused()) {
-    follow_window();
-    collect();  // What a plugin that cannot pause has gathered meanwhile is discarded.
-    capture_->window().resume();
-  }
-  follow_window();
 }
 
-void Session::follow_window() {
-  const std::scoped_lock lock(lifecycle_);
-  const bool paused = capture_->window().is_paused();
+void Session::tell_backends(bool paused) {
   bool has_changed = false;
   for (const auto& backend : backends_) {
     has_changed |= backend->request_paused(paused);
@@ -159,7 +174,10 @@ void Session::follow_window() {
   }
   if (paused) {
     capture_->window().mute();
+    capture_->board().disown_calls();
   }
+  told_paused_ = paused;
+  has_told_ = true;
 }
 
 std::unique_lock<std::recursive_mutex> Session::lock_within(std::chrono::milliseconds limit) {

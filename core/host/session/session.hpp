@@ -47,8 +47,9 @@ public:
   void flush();
   // Has plugins hand over what they hold, without waiting for any device.
   void collect();
-  // Throws unless it is running.
-  void set_paused(bool paused);
+  // These two throw unless it is running. Unless `steps` is 0, it pauses again after that many.
+  void pause();
+  void resume(std::uint64_t steps = 0);
   // Has the backends follow the capture's window, which may have changed by itself.
   void follow_window();
   // Does nothing if it has stopped.
@@ -79,6 +80,8 @@ private:
 
   void activate(bool paused);
   void await_backends();
+  void open_for_control();
+  void tell_backends(bool paused);
   std::unique_lock<std::recursive_mutex> lock_within(std::chrono::milliseconds limit);
 
   const Reporter reporter_;
@@ -87,6 +90,8 @@ private:
   std::vector<std::shared_ptr<Backend>> backends_;
   std::shared_ptr<capture::Capture> capture_;
   std::atomic<Phase> phase_ = Phase::created;
+  std::atomic<bool> has_told_ = false;
+  std::atomic<bool> told_paused_ = false;
   std::recursive_mutex lifecycle_;  // Recursive, since a plugin's start may call exit.
 };
 

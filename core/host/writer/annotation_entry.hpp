@@ -99,6 +99,10 @@ inline std::uint16_t source_of_entry(const std::byte* entry) {
   return reinterpret_cast<const EntryHeader*>(entry)->source;
 }
 
+inline std::uint64_t start_of_entry(const std::byte* entry) {
+  return reinterpret_cast<const AnnotationEntry*>(entry)->start;
+}
+
 inline std::string_view name_of_entry(const std::byte* entry) {
   const auto* head = reinterpret_cast<const AnnotationEntry*>(entry);
   return {reinterpret_cast<const char*>(head + 1), head->name_length};

@@ -118,6 +118,11 @@ std::string BoardKeeper::work_entries() const {
   return entries;
 }
 
+void BoardKeeper::disown_calls() {
+  const std::scoped_lock lock(mutex_);
+  publish(head_->calls_from, calls_from_ = ticks());
+}
+
 void BoardKeeper::set_step(std::uint64_t number) {
   const std::scoped_lock lock(mutex_);
   publish(head_->step, number + 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <mutex>
@@ -28,6 +29,10 @@ public:
   void clear_work(std::uint32_t track);
   [[nodiscard]] std::string work_entries() const;
 
+  // A plugin that pauses may never say that a call has ended.
+  void disown_calls();
+  [[nodiscard]] std::uint64_t calls_from() const { return calls_from_; }
+
   void set_step(std::uint64_t number);
   void set_segment(std::uint32_t number);
   void set_request(std::uint64_t taken, std::uint64_t answered);
@@ -53,6 +58,7 @@ private:
 
   void ring_locked();
 
+  std::atomic<std::uint64_t> calls_from_ = 0;
   mutable std::mutex mutex_;
   BoardHead unattached_{};
   BoardHead* head_ = &unattached_;

@@ -15,10 +15,10 @@ constexpr std::chrono::seconds lateness{1};
 
 }  // namespace
 
-bool Ring::is_due(std::uint64_t open_size) const {
-  return first_records_ &&
-         ((keep_.size && open_size >= *keep_.size / segments_per_ring) ||
-          (keep_.time && Clock::now() - *first_records_ >= *keep_.time / segments_per_ring));
+bool Ring::is_due(std::uint64_t growth) const {
+  return (keep_.size && growth >= *keep_.size / segments_per_ring) ||
+         (keep_.time && first_records_ &&
+          Clock::now() - *first_records_ >= *keep_.time / segments_per_ring);
 }
 
 void Ring::close(std::string path, std::uint64_t size) {

@@ -23,8 +23,8 @@ public:
 
   explicit Ring(const Keep& keep) : keep_(keep) {}
 
-  // Whether the open segment is full or old enough to be closed.
-  [[nodiscard]] bool is_due(std::uint64_t open_size) const;
+  // Whether the open segment, which has grown by this much since its notes, is to be closed.
+  [[nodiscard]] bool is_due(std::uint64_t growth) const;
   void close(std::string path, std::uint64_t size);
   void note_records();
 

@@ -65,9 +65,13 @@ void Writer::run(Options options) {
       options_.reclaim_idle_chunks();
     }
     // Below the floor, growing totals would themselves fill the disk. The end has them.
-    write_entries(ledger_.take_entries(due && !below_floor_
-                                           ? Ledger::Selection::new_notes_and_losses
-                                           : Ledger::Selection::new_notes));
+    const std::string notes =
+        ledger_.take_entries(due && !below_floor_ ? Ledger::Selection::new_notes_and_losses
+                                                  : Ledger::Selection::new_notes);
+    if (!notes.empty()) {
+      turn_ring();
+      write_entries(notes);
+    }
     if (!work.chunks.empty()) {
       write_work(work);
     } else if (work.closing) {
@@ -142,7 +146,7 @@ int Writer::begin_segment() {
   segment_ = name.segment;
   board_.set_segment(name.segment);
   before_ = written;
-  size_ = bytes.size();
+  size_ = first_size_ = bytes.size();
   latest_.clear();
   return 0;
 }
@@ -208,6 +212,13 @@ int Writer::append(std::span<const SealedChunk> chunks) {
   return error;
 }
 
+void Writer::turn_ring() {
+  if (is_ring_ && open_error_ == 0 && (ring_.is_due(size_ - first_size_) || failure_ == ENOENT) &&
+      begin_segment() == 0) {
+    failure_ = 0;
+  }
+}
+
 void Writer::write_work(const ChunkPool::Work& work) {
   // Packing must never be what the program waits for, or what makes it lose records.
   const Coding coding = work.behind && pool_.stocked() ? Coding::raw : Coding::packed;
@@ -220,9 +231,7 @@ void Writer::write_work(const ChunkPool::Work& work) {
     return write_chunks(work.chunks, coding);
   }
   for (const Chunk* const& chunk : work.chunks) {
-    if (open_error_ == 0 && (ring_.is_due(size_) || failure_ == ENOENT) && begin_segment() == 0) {
-      failure_ = 0;
-    }
+    turn_ring();
     ring_.note_records();
     if (!work.closing) {  // The ranges that were open in a hang are no reason to forget it.
       ring_.drop_expired();

@@ -62,6 +62,7 @@ private:
 
   void open();
   int begin_segment();
+  void turn_ring();
   void write_work(const ChunkPool::Work& work);
   void write_chunks(std::span<const Chunk* const> chunks, Coding coding);
   SealedChunk seal_entries(const std::string& entries);
@@ -88,6 +89,7 @@ private:
   bool below_floor_ = false;
   int open_error_ = 0;
   std::uint64_t size_ = 0;
+  std::uint64_t first_size_ = 0;  // When the segment was begun.
   std::uint64_t reserved_ = 0;
   std::deque<Appended> latest_;
 

@@ -119,7 +119,9 @@ def test_a_full_pool_drops_and_counts_and_nobody_waits(tracebay):
     """
     config = {"memory_budget_mb": 1, "keep": "1h"}
     result = summary(tracebay, puppet.record(tracebay, script, config=config).capture)
-    assert [row["reason"] for row in result["loss"]] == ["the pool was full, and a ring never waits"]
+    assert [row["reason"] for row in result["loss"]] == [
+        "the pool was full, and a ring never waits"
+    ]
     assert result["totals"]["kernels"]["count"] + result["totals"]["dropped"] == 3_000_000
     assert [row["name"] for row in result["activities"]] == ["burst"]
 

@@ -132,7 +132,9 @@ def test_names_stay_text_in_each_format(tracebay):
         assert "\x1b" not in job.command("status", *AT_ONCE).stdout
         lines = job.command("status", "--format", "prometheus", *AT_ONCE).stdout.splitlines()
     values = {line.partition("{")[0]: line.split()[-1] for line in lines if line[0] != "#"}
-    assert values.items() >= {"tracebay_up": "1", "tracebay_stuck": "1", "tracebay_step": "3"}.items()
+    assert (
+        values.items() >= {"tracebay_up": "1", "tracebay_stuck": "1", "tracebay_step": "3"}.items()
+    )
     assert float(values["tracebay_oldest_work_seconds"]) > 0 and "é" not in "".join(lines)
 
 
@@ -150,7 +152,9 @@ def opencl_program(script):
 
 
 def test_a_kernel_that_hangs_is_named_live_and_after_sigkill(tracebay):
-    with running(tracebay, "--keep", "60s", program=opencl_program(STUCK), backends="opencl") as job:
+    with running(
+        tracebay, "--keep", "60s", program=opencl_program(STUCK), backends="opencl"
+    ) as job:
         pid = int(job.process.stdout.readline())
         (live,) = wait_for(lambda: job.status("--hung-after", "0.5")["verdict"])
         assert live.startswith(f"pid {pid} is stuck: add_one has not finished on ")

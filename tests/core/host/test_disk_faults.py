@@ -3,7 +3,6 @@
 import json
 import re
 import resource
-import shutil
 
 import pytest
 from support import puppet
@@ -200,13 +199,3 @@ def test_a_program_that_closes_every_descriptor_and_moves_away(tracebay, kernel)
     assert [file.stat().st_size for file in tracebay.folder.glob("own*")] == [0] * 32
     assert len(recording.export().slices("kernel")) == COUNT + 1
     assert recording.stderr.count("a warning with nowhere to go") == 1
-
-
-def test_a_damaged_chunk_orphans_no_other(tracebay):
-    recording = puppet.record(tracebay, WORK)
-    (file,) = recording.capture.iterdir()
-    with open(shutil.copy(file, tracebay.folder / "damaged.tbcap"), "r+b") as damaged:
-        damaged.seek(20_000)
-        damaged.write(b"\xff" * 100)
-    kernels = tracebay.export("damaged.tbcap").slices("kernel", name="burst")
-    assert COUNT - 3000 < len(kernels) < COUNT

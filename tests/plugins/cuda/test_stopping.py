@@ -229,3 +229,20 @@ def test_a_thread_that_waits_for_the_device_is_seen_in_its_call(framework):
     framework.record(script)
     calls = [framework.tracebay.export(name).slices("in_flight") for name in ("waiting", "after")]
     assert [[call["name"] for call in each] for each in calls] == [["cudaStreamSynchronize"], []]
+
+
+def test_a_call_that_ends_in_a_pause_is_not_taken_for_a_hang(framework):
+    script = """
+        gpu.start_kernels(1, 700_000)
+        may_end = threading.Event()
+        waiter = threading.Thread(target=lambda: (gpu.synchronize(), may_end.wait()))
+        waiter.start()
+        time.sleep(0.2)
+        api.must(api.pause())
+        time.sleep(1)
+        api.must(api.resume())
+        api.must(api.snapshot(b"after"))
+        may_end.set()
+    """
+    framework.record(script, config={"stop_wait_ms": 0})
+    assert framework.tracebay.export("after").slices("in_flight") == []

@@ -181,12 +181,4 @@ private:
 // How long after its last clock sample a process that left no end note may have run.
 inline constexpr std::int64_t unended_grace = 10'000'000'000;
 
-bool is_folder(const std::string& path);
-bool starts_as_capture(const std::string& path);
-
-// A folder's capture files, by name.
-std::vector<std::string> list_capture_files(const std::string& folder);
-// Those of one process.
-std::vector<std::string> files_of_stem(const std::string& stem);
-
 }  // namespace tracebay::capture

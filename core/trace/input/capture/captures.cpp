@@ -10,6 +10,7 @@
 
 #include "core/format/file_names.hpp"
 #include "core/trace/input/capture/capture_file.hpp"
+#include "core/trace/input/capture/capture_folder.hpp"
 #include "core/trace/input/capture/capture_timeline.hpp"
 #include "core/trace/timeline/merge.hpp"
 

@@ -5,6 +5,7 @@ capture_input_dep = declare_dependency(
     'arguments.cpp',
     'arrays.cpp',
     'capture_file.cpp',
+    'capture_folder.cpp',
     'capture_timeline.cpp',
     'captures.cpp',
     'catalog.cpp',

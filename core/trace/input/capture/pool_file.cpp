@@ -46,7 +46,7 @@ std::string alive_entry(const BoardHead& head, bool running) {
 }
 
 // A thread takes no lock to change its desk, so only what two readings agree on is trusted.
-std::string open_spans(const Desk& desk, const Desk& again) {
+std::string open_spans(const Desk& desk, const Desk& again, std::uint64_t calls_from) {
   const auto* const bytes = reinterpret_cast<const char*>(desk.entries.data());
   const std::size_t size = std::min<std::size_t>({desk.size, again.size, desk.entries.size()});
   const auto same =
@@ -58,6 +58,9 @@ std::string open_spans(const Desk& desk, const Desk& again) {
   while (const Entry entry = cursor.next()) {
     if (entry.type() == EntryType::annotation && entry.as<AnnotationEntry>() != nullptr) {
       AnnotationEntry span = *entry.as<AnnotationEntry>();
+      if (span.kind == TRACEBAY_KIND_RUNTIME && span.start < calls_from) {
+        continue;
+      }
       const auto* ended = std::ranges::find(again.ended, span.id, &Desk::Ended::id);
       span.end = span.id != 0 && ended != again.ended.end() ? ended->ticks : 0;
       // The innermost first, as they would have ended.
@@ -191,7 +194,8 @@ std::vector<PoolChunk> PoolFile::read_board() const {
   for (std::size_t index = 0; index < board.desks.size(); ++index) {
     const Desk& desk = board.desks[index];
     if (desk.thread != 0 && desk.thread == again.desks[index].thread) {
-      if (std::string spans = open_spans(desk, again.desks[index]); !spans.empty()) {
+      if (std::string spans = open_spans(desk, again.desks[index], again.head.calls_from);
+          !spans.empty()) {
         chunks.push_back(made_chunk(first_desk + index, std::move(spans), desk.thread));
       }
     }

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/text.hpp"
-#include "core/trace/input/capture/capture_file.hpp"
+#include "core/trace/input/capture/capture_folder.hpp"
 #include "core/trace/input/capture/snapshot.hpp"
 
 namespace tracebay::capture {

@@ -62,7 +62,7 @@ void emit_kernels(std::uint64_t stream, std::uint64_t first, std::uint64_t count
   };
   constexpr std::uint32_t noise_length = 6;
   thread_local Ids ids{};
-  thread_local std::mt19937_64 noise;
+  thread_local std::mt19937_64 noise(stream);
   const tracebay_sink session = latest_sink;
   if (session == 0) {
     return;

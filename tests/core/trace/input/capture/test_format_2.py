@@ -58,7 +58,10 @@ def test_a_damaged_chunk_costs_only_its_own_records(tracebay, where):
         data = file.read_bytes()
         file.write_bytes(data[: chunk.payload_at + 40] + data[chunk.payload_at + 243 :])
     else:
-        flip(file, {"header": chunk.start + 20, "index": chunk.start + 130}.get(where, chunk.end - 20))
+        flip(
+            file,
+            {"header": chunk.start + 20, "index": chunk.start + 130}.get(where, chunk.end - 20),
+        )
     for part in [], ["--from", "0"]:
         trace = tracebay.export(file, *part)
         assert numbers(trace.slices("kernel")) == list(range(chunk.count(RECORD), 20000))
