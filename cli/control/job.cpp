@@ -89,7 +89,7 @@ void Job::find_members() {
   for (const std::vector<std::string>& process : capture::group_segments(files())) {
     auto pool =
         std::make_unique<capture::PoolFile>(capture::FileName::of(process.back()).pool_path());
-    members_.push_back({process.back(), pool->is_alive() ? std::move(pool) : nullptr});
+    members_.push_back({process.back(), pool->may_live() ? std::move(pool) : nullptr});
   }
 }
 
@@ -127,7 +127,7 @@ std::vector<Answer> Job::ask(const std::optional<WindowRequest>& window,
   const auto kind_of = [&](const capture::PoolFile& pool) {
     const capture::BoardHead head = pool.head();
     return head.answered >= request ? Answer::Kind::done
-           : !pool.is_alive()       ? Answer::Kind::ended
+           : !pool.may_live()       ? Answer::Kind::ended
            : head.taken >= request  ? Answer::Kind::under_way
                                     : Answer::Kind::silent;
   };
@@ -172,7 +172,10 @@ std::vector<timeline::ProcessStatus> Job::status() {
   poll_until([&](steady_clock::duration waited) {
     for (std::size_t index = 0; index < members_.size(); ++index) {
       const capture::PoolFile* pool = members_[index].pool.get();
-      if (silent_at[index] && (silent_at[index] != pool->head().beats || !pool->is_alive())) {
+      if (silent_at[index] && !pool->may_live()) {
+        members_[index].pool.reset();
+        silent_at[index].reset();
+      } else if (silent_at[index] && silent_at[index] != pool->head().beats) {
         silent_at[index].reset();
       } else if (silent_at[index]) {
         pool->ring();
@@ -187,7 +190,11 @@ std::vector<timeline::ProcessStatus> Job::status() {
     try {
       timeline::ProcessStatus& status =
           all.emplace_back(read_latest(members_[index].last_file, capture::read_status));
-      if (silent_at[index] && status.lives()) {
+      const capture::PoolFile* pool = members_[index].pool.get();
+      if (pool != nullptr && !silent_at[index] && status.state == State::dead && pool->may_live()) {
+        // It has answered, although its lock cannot be seen from here.
+        status.state = pool->head().paused != 0 ? State::paused : State::recording;
+      } else if (silent_at[index] && status.lives()) {
         status.state = State::silent;
         const auto now = static_cast<std::int64_t>(capture::posix_ns(CLOCK_REALTIME));
         add_to_ages(status, std::max<std::int64_t>(now - status.last_seen, 0));

@@ -8,7 +8,7 @@ import pytest
 from support import puppet
 from support.accounts import account
 from support.job import running, summary, wait_for
-from support.product import COMMAND, Trace, require_mounts
+from support.product import COMMAND, Trace, built, compile_program, require_mounts
 
 
 def names(trace, category="kernel"):
@@ -23,6 +23,7 @@ def state(job):
     return [process["state"] for process in job.status()["processes"]]
 
 
+@pytest.mark.concurrent
 def test_start_and_stop_again_and_again_record_only_the_windows(tracebay):
     with running(tracebay, "--paused", "--strict") as job:
         for number in range(3):
@@ -51,6 +52,7 @@ def test_stop_keeps_what_a_vendor_held_and_start_discards_what_it_gathered(trace
     assert names(tracebay.export(job.folder)).count("burst") == 3
 
 
+@pytest.mark.concurrent
 def test_a_window_of_some_time_closes_by_itself(tracebay):
     with running(tracebay, "--paused") as job:
         work(job, "before")
@@ -126,6 +128,7 @@ def test_each_command_says_who_did_not_answer(tracebay):
         wait_for(lambda: state(first) == ["paused", "paused"])
 
 
+@pytest.mark.concurrent
 def test_a_snapshot_has_what_was_held_and_what_is_open_and_the_job_runs_on(tracebay):
     with running(tracebay, "--strict") as job:
         job.do("outer = api.begin('outer', {'size': 3}); p._launches = 9; p.work('k'); p.hold(2)")
@@ -180,6 +183,20 @@ def test_control_and_status_work_where_the_pool_cannot_be_mapped(tracebay):
     )
     assert result.stdout == "recording open\n"
     assert names(tracebay.export("saved")) == ["inside"]
+
+
+@pytest.mark.unsanitized
+def test_without_locks_a_live_process_answers_and_a_killed_one_is_no_clean_end(tracebay):
+    source = "#include <errno.h>\nint flock(int file, int how) { errno = ENOSYS; return -1; }"
+    no_locks = compile_program(tracebay, source, "-shared", "-fPIC", name="no_locks.c")
+    env = {"LD_PRELOAD": f"{no_locks}:{built('tests/core/host/bad_disk.so')}"}
+    with running(tracebay, "--strict", env={**env, "BAD_DISK_NETWORK": 1}) as job:
+        work(job, "k")
+        assert job.command("stop", env=env).stdout.endswith(": paused\n")
+        assert "): paused\n" in job.command("status", env=env).stdout
+        job.send("os._exit(0)")
+        assert job.finish() == 1 and "the capture has no end" in job.stderr
+    assert "): died\n" in job.command("status", env=env).stdout
 
 
 @pytest.mark.parametrize("recorded", [True, False], ids=["under record", "in a session"])

@@ -126,6 +126,7 @@ def test_a_full_pool_drops_and_counts_and_nobody_waits(tracebay):
     assert [row["name"] for row in result["activities"]] == ["burst"]
 
 
+@pytest.mark.concurrent
 def test_strings_do_not_run_out_and_one_in_use_keeps_its_id(tracebay):
     script = """
         schema, track = p.schema("kernel", KERNEL, on_device=True), p.track()
@@ -188,6 +189,7 @@ def test_sigkill_at_any_moment_loses_nothing_inside_the_window(tracebay, seeds):
     assert aged > len(seeds) / 2
 
 
+@pytest.mark.concurrent
 def test_a_busy_ring_can_be_read_and_saved_while_it_turns(tracebay):
     with running(tracebay, "--keep-size", "1M") as job:
         job.send(FILL.format(count=10**12))

@@ -69,6 +69,7 @@ def test_ranges_beyond_a_desk_are_hidden_but_whole_and_come_back(tracebay):
     ]
 
 
+@pytest.mark.concurrent
 def test_a_range_that_another_thread_has_ended_is_not_open(tracebay):
     with running(tracebay) as job:
         job.do("""
@@ -83,6 +84,7 @@ def test_a_range_that_another_thread_has_ended_is_not_open(tracebay):
         assert "unfinished" not in ended["args"]
 
 
+@pytest.mark.concurrent
 def test_threads_that_find_no_desk_are_counted_until_they_end(tracebay):
     with running(tracebay) as job:
         job.do("""

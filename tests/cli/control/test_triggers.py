@@ -3,6 +3,7 @@
 import json
 import time
 
+import pytest
 from support import puppet
 from support.job import running, summary, wait_for
 
@@ -29,6 +30,7 @@ def reason(tracebay, job, name):
     return found
 
 
+@pytest.mark.concurrent
 def test_a_slow_step_is_saved_before_the_ring_forgets_it(tracebay):
     with running(tracebay, "--keep", "1s", "--trigger", "slow:50") as job:
         job.do(STEPS)
@@ -55,6 +57,7 @@ def test_the_cool_down_and_the_cap_hold(tracebay):
     assert slow_ones("capped", trigger_cooldown=0, trigger_limit=2) == ["001-slow", "002-slow"]
 
 
+@pytest.mark.concurrent
 def test_a_stall_is_saved_once_and_an_idle_server_never(tracebay):
     flags = "--trigger", "stall:0.5s", "--config", '{"trigger_cooldown": 0}'
     with running(tracebay, *flags) as job:

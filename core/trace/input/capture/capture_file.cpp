@@ -21,7 +21,7 @@ CaptureFile::CaptureFile(const std::vector<std::string>& paths, const Options& o
     : skims_(options.skims), chunks_(options.spill), lines_(options.spill) {
   const std::string& last = paths.back();
   PoolFile pool(last.ends_with(file_suffix) ? FileName::of(last).pool_path() : "");
-  find_segments(paths, pool.is_alive());
+  find_segments(paths, pool.may_live());
   for (std::uint32_t index = 0; index < segments_.size(); ++index) {
     try {
       read_segment(index, pool, options);

@@ -41,9 +41,12 @@ std::uint64_t InputFile::size() const {
   return static_cast<std::uint64_t>(status.st_size);
 }
 
-bool InputFile::is_locked() const {
-  // Where there are no locks, it is safer to take a process for alive.
-  return flock(descriptor_, LOCK_SH | LOCK_NB) != 0 || flock(descriptor_, LOCK_UN) != 0;
+std::optional<bool> InputFile::is_locked() const {
+  if (flock(descriptor_, LOCK_SH | LOCK_NB) != 0) {
+    return errno == EWOULDBLOCK ? std::optional(true) : std::nullopt;
+  }
+  flock(descriptor_, LOCK_UN);
+  return false;
 }
 
 std::size_t InputFile::read(std::uint64_t offset, void* bytes, std::size_t size) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace tracebay::capture {
@@ -18,8 +19,8 @@ public:
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] int descriptor() const { return descriptor_; }
-  // Whether someone holds an exclusive flock on it.
-  [[nodiscard]] bool is_locked() const;
+  // Whether someone holds an exclusive flock on it. Nothing if its file system has no locks.
+  [[nodiscard]] std::optional<bool> is_locked() const;
 
   // Fewer bytes than asked for means that the file ends there.
   std::size_t read(std::uint64_t offset, void* bytes, std::size_t size) const;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <nlohmann/json.hpp>
 
 #include "core/format/work_entry.hpp"
@@ -96,6 +97,15 @@ PoolFile::PoolFile(const std::string& path) {
 BoardHead PoolFile::head() const {
   BoardHead head{};
   return has_board() && file_->read(board_offset, head) ? head : BoardHead{};
+}
+
+bool PoolFile::may_live() const {
+  if (is_alive() || header_.slot_count != 0) {
+    return file_ && !is_dead();
+  }
+  const BoardHead latest = head();
+  const std::chrono::nanoseconds seen(latest.alive[latest.beats % 2].realtime % (INT64_MAX / 2));
+  return std::chrono::system_clock::now().time_since_epoch() - seen < std::chrono::seconds(5);
 }
 
 void PoolFile::ring() const {

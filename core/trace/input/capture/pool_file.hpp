@@ -25,8 +25,11 @@ public:
   explicit PoolFile(const std::string& path);
 
   [[nodiscard]] bool exists() const { return file_ != nullptr; }
-  // Its process holds a lock for as long as it lives.
-  [[nodiscard]] bool is_alive() const { return file_ && file_->is_locked(); }
+  // Its process holds a lock for as long as it lives. Without locks, it is neither.
+  [[nodiscard]] bool is_alive() const { return file_ && file_->is_locked() == true; }
+  [[nodiscard]] bool is_dead() const { return file_ && file_->is_locked() == false; }
+  // Also if it has just shown a sign of life on a file system whose locks may not reach this far.
+  [[nodiscard]] bool may_live() const;
   // Why its last records may be lost, or "".
   [[nodiscard]] const std::string& damage() const { return damage_; }
 

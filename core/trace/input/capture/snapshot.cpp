@@ -119,7 +119,7 @@ void snapshot_process(const std::vector<std::string>& files, const std::string& 
   // From the newest, since the ring removes the oldest.
   for (FileName earlier = name; earlier.segment > FileName::of(files.front()).segment;) {
     --earlier.segment;
-    if (!link_or_copy(earlier.path(), folder) && pool.is_alive()) {
+    if (!link_or_copy(earlier.path(), folder) && pool.may_live()) {
       break;
     }
   }
@@ -183,7 +183,7 @@ ScratchSnapshot::~ScratchSnapshot() { remove_flat_folder(folder_.c_str()); }
 void fold_pool(const std::string& last_file) {
   const std::string pool_path = FileName::of(last_file).pool_path();
   PoolFile pool(pool_path);
-  if (!pool.exists() || pool.is_alive()) {
+  if (!pool.is_dead()) {
     return;
   }
   std::optional<off_t> sound_size;

@@ -29,7 +29,7 @@ private:
 
 // A process that ends suddenly leaves its pool, which is mostly empty. This appends what only the
 // pool has to the process's last file, and removes the pool. It leaves both as they are if the
-// process lives, either file is damaged, or there is no room.
+// process may live, either file is damaged, or there is no room.
 void fold_pool(const std::string& last_file);
 
 }  // namespace tracebay::capture
