@@ -21,7 +21,7 @@ int change_window(const std::string& folder, const WindowRequest& window) {
   // A first attach can take seconds, and pausing waits for the device.
   constexpr std::chrono::seconds patience(30);
   Job job(folder);
-  const std::vector<Answer> answers = job.ask(window, patience);
+  const std::vector<Reply> answers = job.ask(window, patience);
   if (answers.empty() && job.has_processes()) {
     throw Error("no process of " + folder + " is running");
   }

@@ -7,7 +7,7 @@
 
 namespace tracebay::cli {
 
-bool print_answers(const std::vector<Answer>& answers, const std::string& done) {
+bool print_answers(const std::vector<Reply>& answers, const std::string& done) {
   const std::array<std::string, 4> texts{done, "has the request, but has not finished it",
                                          "did not answer; it may be stopped or frozen", "ended"};
   bool all = true;
@@ -16,7 +16,7 @@ bool print_answers(const std::vector<Answer>& answers, const std::string& done) 
     const std::string line = concat(timeline::owner(process), " (", process.program, pid, " on ",
                                     process.host, "): ", texts.at(static_cast<std::size_t>(kind)));
     std::printf("%s\n", printable(line).c_str());
-    all = all && (kind == Answer::Kind::done || kind == Answer::Kind::ended);
+    all = all && (kind == Reply::Kind::done || kind == Reply::Kind::ended);
   }
   return all;
 }

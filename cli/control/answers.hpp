@@ -10,6 +10,6 @@ namespace tracebay::cli {
 
 // `done`: what became of one that carried it out, such as "paused". Gives whether all did, or
 // ended.
-bool print_answers(const std::vector<Answer>& answers, const std::string& done);
+bool print_answers(const std::vector<Reply>& answers, const std::string& done);
 
 }  // namespace tracebay::cli

@@ -120,18 +120,18 @@ std::uint64_t Job::post(const std::optional<WindowRequest>& window) const {
   return request.at;
 }
 
-std::vector<Answer> Job::ask(const std::optional<WindowRequest>& window,
+std::vector<Reply> Job::ask(const std::optional<WindowRequest>& window,
                              std::chrono::milliseconds patience) {
   const std::uint64_t request = post(window);
   find_members();  // One that begins from now on finds the request by itself.
   const auto kind_of = [&](const capture::PoolFile& pool) {
     const capture::BoardHead head = pool.head();
-    return head.answered >= request ? Answer::Kind::done
-           : !pool.may_live()       ? Answer::Kind::ended
-           : head.taken >= request  ? Answer::Kind::under_way
-                                    : Answer::Kind::silent;
+    return head.answered >= request ? Reply::Kind::done
+           : !pool.may_live()       ? Reply::Kind::ended
+           : head.taken >= request  ? Reply::Kind::under_way
+                                    : Reply::Kind::silent;
   };
-  std::vector<std::pair<Answer, const capture::PoolFile*>> asked;
+  std::vector<std::pair<Reply, const capture::PoolFile*>> asked;
   for (const Member& member : members_) {
     try {
       if (member.pool) {
@@ -147,17 +147,17 @@ std::vector<Answer> Job::ask(const std::optional<WindowRequest>& window,
     bool is_done = true;
     for (auto& [answer, pool] : asked) {
       answer.kind = kind_of(*pool);
-      if (answer.kind == Answer::Kind::silent) {
+      if (answer.kind == Reply::Kind::silent) {
         pool->ring();
       }
-      is_done &= (answer.kind != Answer::Kind::silent || waited > silence) &&
-                 (answer.kind != Answer::Kind::under_way || waited > patience);
+      is_done &= (answer.kind != Reply::Kind::silent || waited > silence) &&
+                 (answer.kind != Reply::Kind::under_way || waited > patience);
     }
     return is_done;
   });
-  std::vector<Answer> answers(asked.size());
+  std::vector<Reply> answers(asked.size());
   std::ranges::transform(asked, answers.begin(), [](const auto& each) { return each.first; });
-  std::ranges::sort(answers, {}, [](const Answer& each) {
+  std::ranges::sort(answers, {}, [](const Reply& each) {
     return std::tuple(!each.process.rank, each.process.rank.value_or(0), each.process.host_pid);
   });
   return answers;

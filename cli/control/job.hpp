@@ -19,7 +19,7 @@ struct WindowRequest {
   std::uint64_t steps = 0;
 };
 
-struct Answer {
+struct Reply {
   enum class Kind : std::uint8_t { done, under_way, silent, ended };
 
   timeline::Process process;
@@ -39,7 +39,7 @@ public:
 
   // Has the processes flush, and change their window if one is given; those that come later follow.
   // Gives the answers of those that lived, in order of rank. Throws if the folder is not writable.
-  std::vector<Answer> ask(const std::optional<WindowRequest>& window,
+  std::vector<Reply> ask(const std::optional<WindowRequest>& window,
                           std::chrono::milliseconds patience);
 
   // It writes nothing.
