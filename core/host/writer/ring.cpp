@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace tracebay::capture {
@@ -17,24 +18,20 @@ constexpr std::chrono::seconds lateness{1};
 
 bool Ring::is_due(std::uint64_t growth) const {
   return (keep_.size && growth >= *keep_.size / segments_per_ring) ||
-         (keep_.time && first_records_ &&
-          Clock::now() - *first_records_ >= *keep_.time / segments_per_ring);
+         (keep_.time && age_ - opened_at_ >= *keep_.time / segments_per_ring);
 }
 
 void Ring::close(std::string path, std::uint64_t size) {
-  closed_.push_back({std::move(path), size, last_records_});
+  closed_.push_back({std::move(path), size, age_});
   closed_size_ += size;
-  first_records_.reset();
+  opened_at_ = age_;
 }
 
-void Ring::note_records() {
-  last_records_ = Clock::now();
-  first_records_ = first_records_.value_or(last_records_);
-}
-
-void Ring::drop_expired() {
+void Ring::advance() {
+  const Clock::time_point now = Clock::now();
+  age_ += std::min<Clock::duration>(now - std::exchange(last_records_, now), lateness);
   while (keep_.time && !closed_.empty() &&
-         Clock::now() - closed_.front().last_records > *keep_.time + lateness) {
+         age_ - closed_.front().closed_at > *keep_.time + lateness) {
     drop_oldest();
   }
 }

@@ -26,10 +26,10 @@ public:
   // Whether the open segment, which has grown by this much since its notes, is to be closed.
   [[nodiscard]] bool is_due(std::uint64_t growth) const;
   void close(std::string path, std::uint64_t size);
-  void note_records();
+  // Records are being written. Only this makes the ring older, so a hang or a pause does not cost
+  // the time before it.
+  void advance();
 
-  // Called only when records come, so a program that hangs keeps the time before it hung.
-  void drop_expired();
   // Gives whether the open segment may grow to this size.
   bool make_room(std::uint64_t open_size);
   // False if there is none.
@@ -39,14 +39,15 @@ private:
   struct Segment {
     std::string path;
     std::uint64_t size;
-    Clock::time_point last_records;
+    Clock::duration closed_at;
   };
 
   const Keep keep_;
   std::deque<Segment> closed_;
   std::uint64_t closed_size_ = 0;
-  std::optional<Clock::time_point> first_records_;  // Of the open segment.
-  Clock::time_point last_records_;
+  Clock::duration age_{};
+  Clock::duration opened_at_{};  // Of the open segment.
+  Clock::time_point last_records_ = Clock::now();
 };
 
 }  // namespace tracebay::capture

@@ -232,10 +232,7 @@ void Writer::write_work(const ChunkPool::Work& work) {
   }
   for (const Chunk* const& chunk : work.chunks) {
     turn_ring();
-    ring_.note_records();
-    if (!work.closing) {  // The ranges that were open in a hang are no reason to forget it.
-      ring_.drop_expired();
-    }
+    ring_.advance();
     write_chunks({&chunk, 1}, coding);
   }
 }

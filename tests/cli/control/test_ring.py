@@ -90,18 +90,17 @@ def test_the_size_beats_the_time(tracebay):
     assert size_of(recording.capture) <= MIB and "aged out" in recording.stderr
 
 
-def test_a_program_that_hangs_keeps_the_time_before_it(tracebay):
+def test_a_hang_does_not_cost_the_time_before_it_even_if_it_ends(tracebay):
     script = """
-        with api.range("whole"):
-            p.work("first")
-            time.sleep(0.7)
-            p.work("second")
-            time.sleep(0.7)
-            p.work("third")
-            time.sleep(3)
+        with api.range("until the watchdog raises"):
+            for name in "first", "second":
+                p.work(name)
+                time.sleep(0.6)
+            time.sleep(4)
+        time.sleep(0.7)
     """
     trace = puppet.record(tracebay, script, flags=["--keep", "1s"]).export()
-    assert [kernel["name"] for kernel in trace.slices("kernel")][-2:] == ["second", "third"]
+    assert trace.slices("kernel")[-1]["name"] == "second"
 
 
 def test_a_full_pool_drops_and_counts_and_nobody_waits(tracebay):
