@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "core/support/text.hpp"
@@ -24,10 +25,12 @@ void require(bool condition) {
 
 void require_utf8(std::string_view text) { require(valid_utf8(text) == text); }
 
-void check_events(timeline::Timeline& input) {
+// A capture's window, which its export states, need not hold all of each event.
+void check_events(timeline::Timeline& input, bool may_state_window) {
   const timeline::Info& info = input.info();
   timeline::for_each_event(input, [&](const timeline::Event& event) {
-    require(info.start <= event.start && event.start <= event.end && event.end <= info.end);
+    require(event.start <= event.end);
+    require(may_state_window || (info.start <= event.start && event.end <= info.end));
     require(event.source < info.sources.size());
     require_utf8(event.category.text());
     require_utf8(event.name.text());
@@ -60,7 +63,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     require(std::string_view(error.what()).find(": at byte ") != std::string_view::npos);
     return 0;
   }
-  check_events(*input);
+  check_events(*input, memmem(data, size, "\"end_ns", 7) != nullptr);
   check_views(analysis::summarise(*input, input->info().start));
   return 0;
 }

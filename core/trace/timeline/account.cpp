@@ -242,8 +242,11 @@ std::string write_account(const Info& info) {
 
 Info read_account(std::string_view text, const std::string& path) {
   const In json = In::parse(text);
-  Info info{.start = number_at(json, "start_ns", latest_time).value_or(0)};
-  info.end = std::max(info.start, number_at(json, "end_ns", latest_time).value_or(0));
+  Info info;
+  const auto start = number_at(json, "start_ns", latest_time);
+  if (const auto end = number_at(json, "end_ns", latest_time); start && end && *start <= *end) {
+    info = {.start = *start, .end = *end};  // Otherwise the events tell.
+  }
   for (const In& process : list_at(json, "processes")) {
     info.processes.push_back(read_process(process, path));
   }
