@@ -121,7 +121,7 @@ std::uint64_t Job::post(const std::optional<WindowRequest>& window) const {
 }
 
 std::vector<Reply> Job::ask(const std::optional<WindowRequest>& window,
-                             std::chrono::milliseconds patience) {
+                            std::chrono::milliseconds patience) {
   const std::uint64_t request = post(window);
   find_members();  // One that begins from now on finds the request by itself.
   const auto kind_of = [&](const capture::PoolFile& pool) {

@@ -40,7 +40,7 @@ public:
   // Has the processes flush, and change their window if one is given; those that come later follow.
   // Gives the answers of those that lived, in order of rank. Throws if the folder is not writable.
   std::vector<Reply> ask(const std::optional<WindowRequest>& window,
-                          std::chrono::milliseconds patience);
+                         std::chrono::milliseconds patience);
 
   // It writes nothing.
   std::vector<timeline::ProcessStatus> status();
