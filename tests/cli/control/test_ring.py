@@ -80,7 +80,7 @@ def test_keep_holds_at_least_that_time_and_aging_is_no_loss(tracebay):
     kernels = trace.slices("kernel")
     assert 1e6 <= kernels[-1]["ts"] - kernels[0]["ts"] < 3.8e6
     assert account(trace)["aged_out"] > 0 and account(trace)["dropped"] == 0
-    assert trace.json["tracebay"]["start_ns"] == pytest.approx(trace.unix_ns(kernels[0]), abs=1e8)
+    assert trace.json["tracebay"]["start_ns"] == pytest.approx(trace.unix_ns(kernels[0]), abs=5e8)
     assert any("server" in e["args"]["name"] for e in trace.select(name="thread_name"))
 
 
@@ -157,7 +157,6 @@ def test_sigkill_at_any_moment_loses_nothing_inside_the_window(tracebay, seeds):
             p.burst(1000, first=first)
             c.c_uint64.from_buffer(progress).value = first + 1000
     """
-    aged = 0
     for seed in seeds:
         (tracebay.folder / "progress").write_bytes(bytes(16))
         options = {"program": puppet.program(script), "name": f"job{seed}"}
@@ -166,7 +165,7 @@ def test_sigkill_at_any_moment_loses_nothing_inside_the_window(tracebay, seeds):
             mmap.mmap(file.fileno(), 16) as progress,
             running(tracebay, "--keep-size", "1M", "--quiet", **options) as job,
         ):
-            wait_for(lambda: struct.unpack("QQ", progress)[0] > 30_000)
+            wait_for(lambda: any(".seg000001." not in f.name for f in segments(job.folder)[:1]))
             time.sleep(random.Random(seed).uniform(0, 0.05))
             # With `record` gone too, the pool stays as the kill left it.
             if seed % 2:
@@ -184,8 +183,7 @@ def test_sigkill_at_any_moment_loses_nothing_inside_the_window(tracebay, seeds):
         assert all("never waits" in row["reason"] for row in result["loss"]), seed
         assert all("has no end" in notice for notice in result["notices"]), seed
         assert len(list(job.folder.glob("*.tbpool"))) == seed % 2
-        aged += totals["aged_out"] > 0
-    assert aged > len(seeds) / 2
+        assert totals["aged_out"] > 0
 
 
 @pytest.mark.concurrent

@@ -162,15 +162,13 @@ def test_a_child_that_leaves_through_exit_leaves_only_a_small_pool(tracebay):
 
 
 def test_record_folds_the_pools_of_dead_processes_into_their_captures(tracebay):
-    def disk_used(ending):
-        recording = puppet.record(tracebay, f"p.burst(100_000); {ending}", check=False)
-        (file,) = recording.capture.iterdir()
-        trace = recording.export()
-        assert numbers(trace.slices("kernel")) == list(range(100_000))
-        assert not trace.json["tracebay"].get("damage")
-        return file.stat().st_blocks
-
-    assert disk_used("os.kill(os.getpid(), 9)") < 1.05 * disk_used("pass")
+    script = "p.library.puppet_add_noise(); p.burst(100_000); os.kill(os.getpid(), 9)"
+    recording = puppet.record(tracebay, script, check=-9)
+    (file,) = recording.capture.iterdir()
+    trace = recording.export()
+    assert numbers(trace.slices("kernel")) == list(range(100_000))
+    assert not trace.json["tracebay"].get("damage")
+    assert 512 * file.stat().st_blocks < 1.05 * file.stat().st_size  # Nothing stays reserved.
 
 
 def test_the_pool_of_a_process_that_outlives_record_is_left_alone(tracebay):

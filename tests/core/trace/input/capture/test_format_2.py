@@ -72,8 +72,7 @@ def test_a_damaged_chunk_costs_only_its_own_records(tracebay, where):
 def test_a_part_reads_only_its_chunks_and_equals_that_part_of_the_whole(tracebay, steps):
     whole = tracebay.export(steps)
     start = whole.json["tracebay"]["start_ns"]
-    (step,) = whole.select(name="ProfilerStep#30", cat="user_annotation")
-    at = (whole.unix_ns(step) - start) / 1e9
+    at = (whole.unix_ns(whole.slices("kernel")[30 * 150]) - start) / 1e9
     chunks = [chunk for chunk in chunks_of(steps) if chunk.count(RECORD) and not chunk.flags]
     flip(steps, chunks[2].end - 20)
     assert "damaged" in summary(tracebay, steps)["notices"][0]
