@@ -47,6 +47,7 @@ Command status_command();
 Command export_command();
 Command summary_command();
 Command report_command();
+Command diff_command();
 Command plugins_command();
 Command check_plugin_command();
 

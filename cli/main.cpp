@@ -56,10 +56,10 @@ void allow_many_files() {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<Command> commands{record_command(),      start_command(),  stop_command(),
-                                      snapshot_command(),    status_command(), export_command(),
-                                      summary_command(),     report_command(), plugins_command(),
-                                      check_plugin_command()};
+  const std::vector<Command> commands{record_command(),   start_command(),       stop_command(),
+                                      snapshot_command(), status_command(),      export_command(),
+                                      summary_command(),  report_command(),      diff_command(),
+                                      plugins_command(),  check_plugin_command()};
   CLI::App parser("Traces the work that programs give to accelerators.", "tracebay");
   parser.set_version_flag("--version", "tracebay " TRACEBAY_RELEASE);
   parser.require_subcommand(0, 1);

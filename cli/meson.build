@@ -27,6 +27,7 @@ tracebay_cli = executable(
   'check_plugin.cpp',
   'control/answers.cpp',
   'control/job.cpp',
+  'diff.cpp',
   'export.cpp',
   'installation.cpp',
   'main.cpp',

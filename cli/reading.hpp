@@ -7,25 +7,45 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "core/trace/analysis/summary.hpp"
+#include "core/trace/analysis/summarise.hpp"
 #include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::cli {
 
-struct ReadingArguments {
-  std::vector<std::string> inputs;
+struct PartArguments {
   std::optional<double> from;
   std::optional<double> to;
   std::optional<std::string> steps;
 
-  // The inputs, the command's own options, and then those that choose a part.
-  std::vector<Option> options_around(const std::vector<Option>& own);
+  void add_options(std::vector<Option>& options);
   [[nodiscard]] timeline::Selection selection() const;
 };
 
+struct ReadingArguments : PartArguments {
+  std::vector<std::string> inputs;
+
+  // The inputs, the command's own options, and then those that choose a part.
+  std::vector<Option> options_around(const std::vector<Option>& own);
+};
+
+Option top_option(std::optional<std::string>& top);
+std::size_t parse_top(const std::optional<std::string>& top);
+
+// Without folders, since pages get passed around.
+std::string name_of_input(const std::string& path);
+
+// Throws unless it ends in .html, which also keeps a slip of the hand from replacing a trace.
+const std::string& checked_page_name(const std::string& name);
+
 void warn(const std::string& text);
 
+// Throws if stdout did not take all of `what`.
+void finish_output(const std::string& what);
+
+analysis::Summary read_summary(const std::vector<std::string>& inputs, const PartArguments& part,
+                               analysis::Extras extras);
+
 // Also prints the warnings, so that no format hides a loss.
-analysis::Summary summarise_inputs(const ReadingArguments& arguments);
+analysis::Summary summarise_inputs(const ReadingArguments& arguments, analysis::Extras extras);
 
 }  // namespace tracebay::cli

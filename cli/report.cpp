@@ -1,10 +1,7 @@
-#include <filesystem>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/reading.hpp"
-#include "core/support/error.hpp"
-#include "core/support/text.hpp"
 #include "core/trace/analysis/views.hpp"
 #include "core/trace/export/output_file.hpp"
 
@@ -15,21 +12,14 @@ struct ReportArguments : ReadingArguments {
   std::string output;
 };
 
-// Without folders, since reports get passed around.
 std::string title_of(const std::vector<std::string>& inputs) {
-  std::filesystem::path first = std::filesystem::absolute(inputs.front()).lexically_normal();
-  const std::string name = (first.has_filename() ? first : first.parent_path()).filename();
+  const std::string name = name_of_input(inputs.front());
   return inputs.size() == 1 ? name : name + " and " + std::to_string(inputs.size() - 1) + " more";
 }
 
 int write_report(const ReportArguments& arguments) {
-  // This also keeps a slip of the hand from replacing a trace.
-  if (const std::string name = trimmed_lower(arguments.output);
-      !name.ends_with(".html") && !name.ends_with(".htm")) {
-    throw invalid_argument("the name of the report must end in .html: " + arguments.output);
-  }
-  exporting::OutputFile file(arguments.output);
-  const analysis::Summary summary = summarise_inputs(arguments);
+  exporting::OutputFile file(checked_page_name(arguments.output));
+  const analysis::Summary summary = summarise_inputs(arguments, analysis::Extras::pictures);
   file.write(analysis::as_html(summary, title_of(arguments.inputs)));
   file.commit();
   return 0;

@@ -6,10 +6,12 @@
 
 #include "cli/progress_line.hpp"
 #include "core/format/file_names.hpp"
+#include "core/support/error.hpp"
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/analysis/summarise.hpp"
+#include "core/trace/analysis/views.hpp"
 #include "core/trace/export/export.hpp"
 #include "core/trace/input/capture/captures.hpp"
 #include "core/trace/input/capture/snapshot.hpp"
@@ -24,10 +26,9 @@ using session::state_sentence;
 
 // What went wrong, from the captures and from the processes' own reports. Either may know more: a
 // killed process reports no loss, and an unwritable capture holds none.
-class Findings {
+class Faults {
 public:
-  Findings(const Closing& closing, const timeline::Info& info)
-      : backends_(closing.reports.backends) {
+  Faults(const Closing& closing, const timeline::Info& info) : backends_(closing.reports.backends) {
     std::map<std::string, timeline::CountByReason> dropped;
     for (const timeline::Source& source : info.sources) {
       for (const auto& [reason, count] : source.dropped) {
@@ -51,28 +52,28 @@ public:
   }
 
   // Gives whether there was any.
-  [[nodiscard]] bool warn_of_faults() const {
-    std::vector<std::string> faults;
+  [[nodiscard]] bool warn() const {
+    std::vector<std::string> lines;
     for (const auto& [name, backend] : backends_) {
       if (backend.missed && !backend.attached) {
-        faults.push_back(state_sentence(name, TRACEBAY_UNAVAILABLE, backend.unavailable));
+        lines.push_back(state_sentence(name, TRACEBAY_UNAVAILABLE, backend.unavailable));
       }
       for (const std::string& failure : backend.failures) {
-        faults.push_back(state_sentence(name, TRACEBAY_FAILED, failure));
+        lines.push_back(state_sentence(name, TRACEBAY_FAILED, failure));
       }
       for (const auto& [reason, count] : backend.losses) {
-        faults.push_back(session::loss_sentence(name, "dropped", reason, count));
+        lines.push_back(session::loss_sentence(name, "dropped", reason, count));
       }
     }
     for (const auto& [name, reasons] : left_out_) {
       for (const auto& [reason, count] : reasons) {
-        faults.push_back(session::loss_sentence(name, "left out", reason, count));
+        lines.push_back(session::loss_sentence(name, "left out", reason, count));
       }
     }
-    for (const std::string& fault : faults) {
+    for (const std::string& fault : lines) {
       log::warning(fault);
     }
-    return !faults.empty();
+    return !lines.empty();
   }
 
   [[nodiscard]] std::uint64_t dropped() const {
@@ -147,7 +148,7 @@ void warn_of_untraced(const Reports& reports) {
   }
 }
 
-void explain_emptiness(const Closing& closing, const Findings& findings) {
+void explain_emptiness(const Closing& closing, const Faults& faults) {
   log::warning("nothing was recorded");
   if (closing.reports.complete && !closing.reports.loaded) {
     if (closing.reports.untraced.empty()) {
@@ -168,7 +169,7 @@ void explain_emptiness(const Closing& closing, const Findings& findings) {
     const bool accompanies =
         selected.plugin.extension<tracebay_companion_extension>(TRACEBAY_EXTENSION_COMPANION)
             .size != 0;
-    if (const std::string why = findings.why_nothing(selected.plugin.name, closing.windowed);
+    if (const std::string why = faults.why_nothing(selected.plugin.name, closing.windowed);
         !why.empty() && (selected.named || !accompanies)) {
       log::warning(why);
     }
@@ -176,6 +177,39 @@ void explain_emptiness(const Closing& closing, const Findings& findings) {
 }
 
 void say(const std::string& line) { std::fprintf(stderr, "%s\n", printable(line).c_str()); }
+
+// Findings need all records linked, which takes time and temporary files. Neither may keep the job
+// from ending.
+void print_figures(const std::vector<std::string>& files, std::uint64_t records,
+                   timeline::Timeline* linked) {
+  constexpr std::uint64_t max_linked_records = 20'000'000;
+  ProgressLine progress;
+  std::unique_ptr<timeline::Timeline> opened;
+  const auto open = [&](timeline::Depth depth) -> timeline::Timeline& {
+    if (linked == nullptr) {
+      opened =
+          timeline::open_captures(files, {.depth = depth, .progress = progress.phase("Reading")});
+      progress.clear();
+    }
+    return linked != nullptr ? *linked : *opened;
+  };
+  std::optional<analysis::Summary> summary;
+  std::string obstacle = "there are many records";
+  try {
+    if (records <= max_linked_records) {
+      timeline::Timeline& input = open(timeline::Depth::links);
+      summary = analysis::summarise(input, input.info().start);
+    }
+  } catch (const Error& error) {
+    obstacle = error.what();
+  }
+  const analysis::Summary shown =
+      summary ? std::move(*summary) : analysis::summarise_work(open(timeline::Depth::events));
+  std::fputs(analysis::as_closing_text(shown).c_str(), stderr);
+  if (!summary) {
+    say(concat("The findings are left to `tracebay summary`: ", obstacle));
+  }
+}
 
 }  // namespace
 
@@ -186,9 +220,7 @@ bool Closing::run() const {
   for (const std::vector<std::string>& process : capture::group_segments(files)) {
     capture::fold_pool(process.back());
   }
-  const timeline::Depth depth = destination.export_path() ? timeline::Depth::links
-                                : quiet                   ? timeline::Depth::counts
-                                                          : timeline::Depth::events;
+  const auto depth = destination.export_path() ? timeline::Depth::links : timeline::Depth::counts;
   const auto input = timeline::open_captures(files, {.depth = depth, .progress = phase("Reading")});
   progress.clear();
   const timeline::Info& info = input->info();
@@ -201,18 +233,17 @@ bool Closing::run() const {
     left_out += timeline::total(source.left_out);
   }
   if (!quiet && written != 0) {
-    std::fputs(analysis::closing_table(*input).c_str(), stderr);
+    print_figures(files, written, depth == timeline::Depth::links ? input.get() : nullptr);
   }
-  const Findings findings(*this, info);
+  const Faults faults(*this, info);
   warn_of_notices(info, reports);
   warn_of_untraced(reports);
   const bool vanished = warn_of_vanished(info, reports);
-  const bool faulty = findings.warn_of_faults() || vanished || !reports.complete ||
-                      !info.damage.empty() ||
+  const bool faulty = faults.warn() || vanished || !reports.complete || !info.damage.empty() ||
                       std::ranges::any_of(info.notices, &timeline::Notice::is_loss);
   if (written == 0) {
     if (!vanished) {
-      explain_emptiness(*this, findings);
+      explain_emptiness(*this, faults);
     }
     destination.tidy();
   }
@@ -221,8 +252,8 @@ bool Closing::run() const {
     progress.clear();
   }
   if (!quiet && written != 0) {
-    say(concat("Records: ", std::to_string(written + aged_out + findings.dropped()), " emitted, ",
-               std::to_string(written), " written, ", std::to_string(findings.dropped()),
+    say(concat("Records: ", std::to_string(written + aged_out + faults.dropped()), " emitted, ",
+               std::to_string(written), " written, ", std::to_string(faults.dropped()),
                " dropped, ", std::to_string(left_out), " left out",
                aged_out != 0 ? ", " + std::to_string(aged_out) + " aged out" : ""));
     say("Capture: " + destination.folder());

@@ -84,6 +84,7 @@ Library::Library(const sdk::VendorLibrary& library) {
   need(library, scalar_type, "aoti_torch_get_dtype");
   need(library, is_tensor_list, "_ZNK3c106IValue12isTensorListEv");
   need(library, is_int_list, "_ZNK3c106IValue9isIntListEv");
+  need(library, is_bool_list, "_ZNK3c106IValue10isBoolListEv");
   need(library, undefined_, "_ZN3c1019UndefinedTensorImpl10_singletonE");
   find(library, collective_,
        "_ZN5torch8profiler4impl12saveNcclMetaB5cxx11ERKN2at14RecordFunctionERKNS1_"

@@ -40,7 +40,8 @@ struct Callback {
 struct Value {
   static constexpr std::uint32_t tensor = 1;
   static constexpr std::uint32_t first_number = 3;
-  static constexpr std::uint32_t last_number = 5;
+  static constexpr std::uint32_t integer = 5;
+  static constexpr std::uint32_t last_number = integer;
 
   const void* payload;
   std::uint32_t tag;
@@ -73,6 +74,7 @@ public:
   std::int32_t (*scalar_type)(const Value*, std::int32_t*) = nullptr;
   bool (*is_tensor_list)(const Value*) = nullptr;
   bool (*is_int_list)(const Value*) = nullptr;
+  bool (*is_bool_list)(const Value*) = nullptr;
 
 private:
   struct CollectiveOptions {

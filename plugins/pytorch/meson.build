@@ -3,6 +3,7 @@ shared_module(
   'allocator.cpp',
   'collectives.cpp',
   'import_watch.cpp',
+  'input_values.cpp',
   'inputs.cpp',
   'library.cpp',
   'observer.cpp',

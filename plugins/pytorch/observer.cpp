@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "collectives.hpp"
+#include "input_values.hpp"
 #include "inputs.hpp"
 
 namespace tracebay::pytorch {
@@ -52,7 +53,7 @@ std::unique_ptr<ObserverContext> start_operator(const Record& record) {
       open.span = open.session.context.begin(TRACEBAY_SPAN_OPERATOR, name, collective_args(texts));
       return;
     }
-    std::array<tracebay_arg, 4> args;
+    std::array<tracebay_arg, 5> args;
     std::size_t count = 0;
     if (const std::int64_t number = torch.sequence_number(record); number >= 0) {
       args[count++] = {"Sequence number", TRACEBAY_TYPE_INT, 0, {.i = number}};
@@ -67,6 +68,11 @@ std::unique_ptr<ObserverContext> start_operator(const Record& record) {
     const Inputs inputs(torch, torch.inputs(record));
     args[count++] = inputs.dims();
     args[count++] = inputs.types();
+    if (!needs_input_values(name)) {
+      return begin();
+    }
+    const InputValues values(torch, torch.inputs(record));
+    args[count++] = values.arg();
     begin();
   });
 }

@@ -6,9 +6,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <string>
 
 #include "core/support/text.hpp"
+#include "core/trace/analysis/diff/diff_views.hpp"
 #include "core/trace/analysis/summarise.hpp"
 #include "core/trace/analysis/views.hpp"
 #include "core/trace/input/kineto/kineto.hpp"
@@ -41,9 +43,28 @@ void check_events(timeline::Timeline& input, bool may_state_window) {
   });
 }
 
+std::int64_t total_of(const analysis::IdleTimes& idle) {
+  return std::accumulate(idle.begin(), idle.end(), std::int64_t{0});
+}
+
+void check_comparison(analysis::Summary summary) {
+  const analysis::Run run = analysis::run_of("run", std::move(summary));
+  if (!run.figures.estimates.empty()) {
+    const analysis::Comparison comparison = analysis::compare(run, run, 0);
+    require(!comparison.regression);
+    require_utf8(analysis::as_text(comparison, analysis::usual_top_rows));
+  }
+}
+
 void check_views(const analysis::Summary& summary) {
   for (const analysis::DeviceFigures& device : summary.devices) {
     require(device.time.busy() <= device.time.span);
+    require(total_of(device.idle) == device.time.idle());
+  }
+  for (const analysis::Step& step : summary.steps) {
+    for (const analysis::ProcessStep& part : step.processes) {
+      require(total_of(part.idle) == part.time.idle());
+    }
   }
   require_utf8(analysis::as_text(summary));
   require(analysis::as_html(summary, "title").size() <= analysis::max_report_size);
@@ -64,6 +85,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   check_events(*input, memmem(data, size, "\"end_ns", 7) != nullptr);
-  check_views(analysis::summarise(*input, input->info().start));
+  check_views(analysis::summarise(*input, input->info().start, analysis::Extras::pictures));
+  check_comparison(analysis::summarise(*input, input->info().start, analysis::Extras::per_step));
   return 0;
 }

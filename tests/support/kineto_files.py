@@ -30,6 +30,10 @@ def span(name, ts, dur, **place):
     return host("user_annotation", name, ts, dur, **place)
 
 
+def operator(name, ts, dur, **args):
+    return host("cpu_op", name, ts, dur, **args)
+
+
 def step(number, ts, dur):
     return span(f"ProfilerStep#{number}", ts, dur)
 

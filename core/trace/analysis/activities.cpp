@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "core/trace/analysis/kernel_names.hpp"
+
 namespace tracebay::analysis {
 namespace {
 
@@ -14,6 +16,22 @@ Group group_of(const Event& event) {
     return kernel ? Group::kernel : Group::other;
   }
   return event.kind == Kind::runtime || event.kind == Kind::driver ? Group::api : Group::other;
+}
+
+void shorten_top_kernels(std::vector<Activity>& activities) {
+  constexpr std::size_t count = 1000;
+  std::vector<Activity*> kernels;
+  std::vector<std::string_view> names;
+  for (Activity& activity : activities) {
+    if (activity.group == Group::kernel && kernels.size() < count) {
+      kernels.push_back(&activity);
+      names.emplace_back(activity.name);
+    }
+  }
+  std::vector<std::string> shorts = short_kernel_names(names);
+  for (std::size_t index = 0; index < shorts.size(); ++index) {
+    kernels[index]->short_name = shorts[index] != names[index] ? std::move(shorts[index]) : "";
+  }
 }
 
 }  // namespace
@@ -69,6 +87,7 @@ void ActivityTally::finish(Summary& summary) {
   std::ranges::sort(summary.activities, [](const Activity& a, const Activity& b) {
     return std::tie(b.time.total, a.category, a.name) < std::tie(a.time.total, b.category, b.name);
   });
+  shorten_top_kernels(summary.activities);
   if (overflowed) {
     summary.notices.push_back(
         "there are too many different names: the later ones are added up as " +

@@ -1,21 +1,21 @@
 #include "core/trace/analysis/device_time.hpp"
 
-#include <map>
+#include <array>
 
 #include "core/trace/analysis/text_table.hpp"
 
 namespace tracebay::analysis {
 namespace {
 
-constexpr std::size_t max_steps = 200'000;
 constexpr std::size_t max_streams = 100'000;
 constexpr std::int64_t utilisation_bins = 480;
 constexpr std::size_t max_charted_devices = 1024;
 
-void ignore_stretch(std::int64_t /*from*/, std::int64_t /*to*/, Work /*work*/) {}
-
-std::string label_of(const timeline::Device& device) {
-  return device.label.empty() ? "Device " + std::to_string(device.index) : device.label;
+// CUDA and ROCm say so. Intel calls such memory M.
+bool is_pageable(std::string_view copy) {
+  constexpr auto marks = std::to_array<std::string_view>({"Pageable", "Memcpy M2D", "Memcpy D2M"});
+  return std::ranges::any_of(
+      marks, [&](std::string_view mark) { return copy.find(mark) != std::string_view::npos; });
 }
 
 // Spreads stretches of work over the bins of one device.
@@ -35,13 +35,12 @@ struct Binner {
 
 }  // namespace
 
-DeviceTimeTally::DeviceTimeTally(const ProcessIndex& processes)
-    : processes_(processes), steps_(processes.info().processes.size()) {}
-
 void DeviceTimeTally::add_work(const timeline::Event& event, Work work) {
   const std::int64_t launched = event.launched != timeline::no_time ? event.launched : event.start;
   const std::uint32_t device = processes_.device_of(event);
-  intervals_.push({event.start, event.end, launched, device, work});
+  intervals_.push({event.start, event.end, launched, event.launch, device, work,
+                   work == copy_work && is_pageable(event.name.text())});
+  periods_.count_work(processes_.process_of(device));
   first_ = std::min(first_, event.start);
   last_ = std::max(last_, event.end);
   if (work <= communication_work && streams_.size() < max_streams) {
@@ -52,24 +51,32 @@ void DeviceTimeTally::add_work(const timeline::Event& event, Work work) {
 }
 
 void DeviceTimeTally::add_step(const timeline::Event& range, std::uint64_t number) {
-  if (++step_count_ <= max_steps) {
-    const std::uint32_t process = processes_.info().sources[range.source].process;
-    steps_[process].push_back({number, range.start, range.end, {}});
+  periods_.add_step(range, number, host_.thread_of(range));
+}
+
+// A device's gap is mostly its step's too, and is then looked into only once.
+void DeviceTimeTally::find_gaps(const Interval& work, Sweep& device) {
+  std::optional<Gap> in_period = periods_.add(work);
+  const std::uint32_t process = processes_.process_of(work.device);
+  if (!device.empty() && device.last() < work.start) {
+    if (spans_a_pause(processes_.info().processes[process].later_cycles, device.last(),
+                      work.start)) {
+      device.skip_to(work.start);
+    } else if (in_period && in_period->from == device.last()) {
+      in_period->device = work.device;
+    } else {
+      Gap gap = Gap::before(work, device.last(), process);
+      gap.device = work.device;
+      idle_.add(gap);
+    }
+  }
+  if (in_period) {
+    idle_.add(*in_period);
   }
 }
 
-void DeviceTimeTally::add_to_step(const Interval& interval) {
-  std::vector<OpenStep>& steps = steps_[processes_.process_of(interval.device)];
-  const auto later = std::ranges::upper_bound(steps, interval.launched, {}, &OpenStep::start);
-  if (later != steps.begin() && interval.launched < later[-1].end) {
-    later[-1].sweep.add(interval.start, interval.end, interval.work, ignore_stretch);
-  }
-}
-
-void DeviceTimeTally::finish(Summary& summary) {
-  for (std::vector<OpenStep>& steps : steps_) {
-    std::ranges::stable_sort(steps, {}, &OpenStep::start);
-  }
+DeviceTimeTally::Outcome DeviceTimeTally::finish(Summary& summary) {
+  periods_.begin_sweep();
   const std::vector<timeline::Device>& devices = processes_.info().devices;
   std::vector<Sweep> sweeps(devices.size());
   std::vector<Utilisation> bins(devices.size());
@@ -85,27 +92,31 @@ void DeviceTimeTally::finish(Summary& summary) {
     if (sweeps[next->device].empty() && ++charted <= max_charted_devices) {
       bins[next->device].resize(static_cast<std::size_t>((length - 1) / summary.bin_width + 1));
     }
-    const std::vector<std::int64_t>& cycles =
-        processes_.info().processes[processes_.process_of(next->device)].later_cycles;
-    if (Sweep& sweep = sweeps[next->device]; !cycles.empty() && !sweep.empty()) {
-      const auto cycle = std::ranges::upper_bound(cycles, sweep.last());
-      if (cycle != cycles.end() && *cycle <= next->start) {
-        sweep.skip_to(next->start);
-      }
-    }
+    find_gaps(*next, sweeps[next->device]);
     sweeps[next->device].add(next->start, next->end, next->work, binner(next->device));
-    add_to_step(*next);
   }
+  intervals_ = intervals_.empty_copy();
+  std::vector<Course> courses =
+      periods_.finish([&](const Gap& gap) { idle_.add(gap); }, summary.notices);
+  IdleFigures idle = idle_.finish(host_, processes_, summary.origin, courses);
   for (std::uint32_t index = 0; index < devices.size(); ++index) {
     if (!sweeps[index].empty()) {
       const timeline::Device& device = devices[index];
       const Breakdown time = sweeps[index].finish(binner(index));
       summary.devices.push_back({processes_.process_of(index), label_of(device), device.name,
-                                 device.index, time, std::move(bins[index])});
+                                 device.index, time, std::move(bins[index]), sweeps[index].first(),
+                                 sweeps[index].last(), idle.devices[index]});
     }
   }
-  finish_steps(summary);
+  summary.steps = steps_of(courses);
+  summary.gaps = std::move(idle.gaps);
+  for (std::size_t process = 0; process < courses.size(); ++process) {
+    if (!courses[process].periods.empty()) {
+      summary.steady_states.push_back(steady_state_of(courses[process], process));
+    }
+  }
   note_overruns(summary);
+  return {std::move(courses), std::move(idle.moments)};
 }
 
 // Kernels of one stream may overlap a little, as with CUDA's dependent launches.
@@ -123,41 +134,6 @@ void DeviceTimeTally::note_overruns(Summary& summary) const {
         ", add up to " + time_text(stream.total) + " within " +
         time_text(stream.last - stream.first) +
         (more != 0 ? "; so do those of " + count_text(more) + " more" : ""));
-  }
-}
-
-// A host that runs ahead of its device begins a step while the one before is still at work. That
-// wait belongs to the earlier step, so the later one starts when it ends.
-void DeviceTimeTally::finish_steps(Summary& summary) {
-  std::map<std::uint64_t, std::vector<ProcessStep>> by_number;
-  for (std::size_t process = 0; process < steps_.size(); ++process) {
-    std::int64_t previous_host_end = std::numeric_limits<std::int64_t>::max();
-    std::int64_t previous_end = 0;
-    for (OpenStep& step : std::exchange(steps_[process], {})) {
-      std::int64_t start = step.start;
-      std::int64_t end = step.end;
-      if (previous_host_end <= start) {
-        start = std::max(start, previous_end);
-      }
-      if (!step.sweep.empty()) {
-        start = std::min(start, step.sweep.first());
-        end = std::max(end, step.sweep.last());
-      }
-      Breakdown time = step.sweep.finish(ignore_stretch);
-      time.span = std::max<std::int64_t>(end - start, 0);
-      by_number[step.number].push_back({process, step.end - step.start, time});
-      previous_host_end = step.end;
-      previous_end = std::max(start, end);
-    }
-  }
-  summary.steps.reserve(by_number.size());
-  for (auto& [number, processes] : by_number) {
-    summary.steps.push_back({number, std::move(processes)});
-  }
-  if (step_count_ > max_steps) {
-    summary.notices.push_back("only the first " + count_text(max_steps) + " of " +
-                              count_text(static_cast<std::int64_t>(step_count_)) +
-                              " steps of all ranks are broken down");
   }
 }
 

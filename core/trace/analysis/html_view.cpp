@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 
 #include "core/trace/analysis/json_view.hpp"
 #include "core/trace/analysis/report_files.hpp"
@@ -9,17 +10,20 @@ namespace {
 
 // What one attempt at the page may hold.
 struct Detail {
-  JsonLimits limits{.rows = 1000, .machines = 1024, .steps = 2000, .tables = 64};
-  std::size_t charted_devices = 256;
-  std::size_t text_length = 2000;
-
-  void halve() {
-    for (std::size_t* limit :
-         {&limits.rows, &limits.machines, &limits.steps, &limits.tables, &charted_devices}) {
-      *limit /= 2;
+  explicit Detail(int halvings) {
+    for (std::size_t* limit : {&limits.rows, &limits.machines, &limits.steps, &limits.tables,
+                               &charted_devices, &frames, &slices}) {
+      *limit >>= halvings;
     }
-    text_length = std::max<std::size_t>(text_length / 2, 250);
+    text_length = std::max<std::size_t>(text_length >> halvings, 250);
   }
+
+  JsonLimits limits{
+      .rows = 1000, .machines = 1024, .steps = 2000, .tables = 64, .short_names = true};
+  std::size_t charted_devices = 256;
+  std::size_t frames = 4000;
+  std::size_t slices = 12'000;
+  std::size_t text_length = 2000;
 };
 
 // With many devices, neighbouring bins are merged to keep about this many in all.
@@ -76,18 +80,49 @@ void write_omissions(const Summary& summary, const JsonLimits& limits, JsonOutpu
   out.member("ranges", beyond(summary.ranges.size(), limits.rows));
   out.member("lines", beyond(summary.lines.size(), limits.rows));
   out.member("operators", beyond(summary.operators.size(), limits.rows));
+  out.member("shapes", beyond(summary.shapes.size(), limits.rows));
   out.member("tables", beyond(summary.tables.size(), limits.tables));
   out.member("warnings", beyond(summary.loss.size(), limits.rows) +
                              beyond(summary.notices.size(), limits.rows));
 }
 
-// With no '<' left, no text of the trace can end or confuse the script element.
-std::string for_script_element(std::string_view json) {
-  std::string text;
-  for (const char letter : json) {
-    text += letter == '<' ? "\\u003c" : std::string_view(&letter, 1);
+void write_frames(std::span<const Frame> frames, JsonOutput& out) {
+  for (const Frame& frame : frames) {
+    out.array([&] {
+      out.value(frame.parent);
+      out.value(frame_kind_names[static_cast<std::size_t>(frame.kind)]);
+      out.value(frame.name);
+      out.value(frame.time);
+    });
   }
-  return text;
+}
+
+// Names are numbered in the order of the slices, so the first few slices need only the first names.
+void write_picture(const StepPicture& picture, std::size_t limit, JsonOutput& out) {
+  const auto slices = first_of(picture.slices, limit);
+  std::size_t name_count = 0;
+  std::map<std::uint32_t, std::vector<const StepPicture::Slice*>> rows;
+  for (const StepPicture::Slice& slice : slices) {
+    name_count = std::max<std::size_t>(name_count, slice.name + 1);
+    rows[slice.row].push_back(&slice);
+  }
+  out.member("role", picture.role);
+  out.member("process", picture.process);
+  out.member("step", picture.step);
+  out.member("step_ns", picture.step_time);
+  out.member("since_ns", picture.start);
+  out.member("length_ns", picture.length);
+  out.member("omitted", picture.slice_count - std::ssize(slices));
+  out.key("names").values(first_of(picture.names, name_count));
+  out.key("rows").objects(rows, [&](const auto& row) {
+    out.member("name", picture.rows[row.first]);
+    out.key("slices").array([&] {
+      for (const StepPicture::Slice* slice : row.second) {
+        out.values(
+            std::array<std::int64_t, 4>{slice->start, slice->length, slice->name, slice->kind});
+      }
+    });
+  });
 }
 
 std::string data_of(const Summary& summary, std::string_view title, const Detail& detail) {
@@ -97,6 +132,10 @@ std::string data_of(const Summary& summary, std::string_view title, const Detail
     out.key("report").object([&] {
       out.member("title", title);
       out.key("utilisation").object([&] { write_utilisation(summary, detail, out); });
+      out.key("frames").array([&] { write_frames(first_of(summary.frames, detail.frames), out); });
+      out.key("pictures").objects(summary.pictures, [&](const StepPicture& picture) {
+        write_picture(picture, detail.slices, out);
+      });
       out.key("omitted").object([&] { write_omissions(summary, detail.limits, out); });
       out.key("group_total_ns").object([&] {
         for (std::size_t group = 0; group < group_names.size(); ++group) {
@@ -105,33 +144,21 @@ std::string data_of(const Summary& summary, std::string_view title, const Detail
       });
     });
   });
-  return for_script_element(out.text());
-}
-
-void fill(std::string& page, std::string_view slot, std::string_view content) {
-  page.replace(page.find(slot), slot.size(), content);
+  return std::string(out.text());
 }
 
 }  // namespace
 
 std::string as_html(const Summary& summary, std::string_view title) {
-  std::string page(report_page);
-  fill(page, "{{style}}", report_style);
-  fill(page, "{{script}}", report_script);
-
-  Detail detail;
   std::size_t process_steps = 0;
-  for (const Step& step : first_of(summary.steps, detail.limits.steps)) {
+  for (const Step& step : first_of(summary.steps, Detail(0).limits.steps)) {
     process_steps += step.processes.size();
   }
-  detail.limits.slowest_only = process_steps > max_process_steps;
-  std::string data = data_of(summary, title, detail);
-  while (page.size() + data.size() > max_report_size) {
-    detail.halve();
-    data = data_of(summary, title, detail);
-  }
-  fill(page, "{{data}}", data);
-  return page;
+  return page_of(report_script, [&](int halvings) {
+    Detail detail(halvings);
+    detail.limits.slowest_only = process_steps > max_process_steps;
+    return data_of(summary, title, detail);
+  });
 }
 
 }  // namespace tracebay::analysis

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/trace/analysis/idle/idle_views.hpp"
 #include "core/trace/analysis/text_table.hpp"
 #include "core/trace/analysis/views.hpp"
 
@@ -72,14 +73,17 @@ void write_totals(const Summary& summary, JsonOutput& out) {
   out.member("aged_out", summary.aged_out);
 }
 
-void write_activities(const Summary& summary, std::size_t limit, JsonOutput& out) {
+void write_activities(const Summary& summary, const JsonLimits& limits, JsonOutput& out) {
   std::array<std::size_t, group_names.size()> written{};
   for (const Activity& activity : summary.activities) {
     const auto group = static_cast<std::size_t>(activity.group);
-    if (written[group]++ < limit) {
+    if (written[group]++ < limits.rows) {
       out.object([&] {
         out.member("category", activity.category);
         out.member("name", activity.name);
+        if (limits.short_names && !activity.short_name.empty()) {
+          out.member("short_name", activity.short_name);
+        }
         out.member("group", group_names[group]);
         out.member("work",
                    only_if(activity.work != no_work, work_names[activity.work % work_count]));
@@ -131,6 +135,32 @@ void write_step(const Step& step, bool slowest_only, JsonOutput& out) {
     out.member("process", part.process);
     out.member("host_ns", part.host_time);
     write_breakdown(part.time, out);
+    out.member("pace", pace_names[static_cast<std::size_t>(part.pace)]);
+    out.key("idle").object([&] { write_causes(part.idle, out); });
+  });
+}
+
+void write_owners(const Summary& summary, std::size_t limit, JsonOutput& out) {
+  const auto write_owner = [&](const OwnerFigures& owner) {
+    out.member("name", owner.name);
+    out.member("count", owner.count);
+    out.member("host_ns", owner.host_time);
+    out.member("device_count", owner.device_count);
+    out.member("device_ns", owner.device_time);
+    out.member("self_device_ns", owner.self_device_time);
+  };
+  const auto write_operator = [&](const OwnerFigures& op) {
+    write_owner(op);
+    out.member("backward_device_ns", op.backward_time);
+    out.member("modelled_tflop_per_s", op.modelled.tflop_per_s());
+    out.member("modelled_gb_per_s", op.modelled.gb_per_s());
+  };
+  out.key("ranges").objects(first_of(summary.ranges, limit), write_owner);
+  out.key("operators").objects(first_of(summary.operators, limit), write_operator);
+  out.key("shapes").objects(first_of(summary.shapes, limit), [&](const ShapeFigures& shape) {
+    write_operator(shape);
+    out.member("shapes", shape.shapes);
+    out.member("types", shape.types);
   });
 }
 
@@ -192,7 +222,8 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
   out.member("start_ns", summary.start);
   out.member("duration_ns", summary.end - summary.start);
   out.key("totals").object([&] { write_totals(summary, out); });
-  out.key("activities").array([&] { write_activities(summary, limits.rows, out); });
+  write_idle_members(summary, limits, out);
+  out.key("activities").array([&] { write_activities(summary, limits, out); });
   write_machines(summary, limits.machines, out);
   write_copies(summary, limits.machines, out);
   out.key("launch_delay").object([&] {
@@ -203,16 +234,7 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
   });
   out.key("steps").objects(first_of(summary.steps, limits.steps),
                            [&](const Step& step) { write_step(step, limits.slowest_only, out); });
-  const auto write_owner = [&](const OwnerFigures& owner) {
-    out.member("name", owner.name);
-    out.member("count", owner.count);
-    out.member("host_ns", owner.host_time);
-    out.member("device_count", owner.device_count);
-    out.member("device_ns", owner.device_time);
-    out.member("self_device_ns", owner.self_device_time);
-  };
-  out.key("ranges").objects(first_of(summary.ranges, limits.rows), write_owner);
-  out.key("operators").objects(first_of(summary.operators, limits.rows), write_owner);
+  write_owners(summary, limits.rows, out);
   out.key("lines").objects(first_of(summary.lines, limits.rows), [&](const LineFigures& line) {
     out.member("name", line.name);
     out.member("device_count", line.device_count);
@@ -232,11 +254,7 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
     out.member("reason", loss.reason);
     out.member("count", loss.count);
   });
-  out.key("notices").array([&] {
-    for (const std::string& notice : first_of(summary.notices, limits.rows)) {
-      out.value(notice);
-    }
-  });
+  out.key("notices").values(first_of(summary.notices, limits.rows));
 }
 
 void write_json(const Summary& summary, std::FILE* file) {

@@ -57,6 +57,15 @@ public:
     });
   }
 
+  template <typename Items>
+  void values(const Items& items) {
+    array([&] {
+      for (const auto& item : items) {
+        value(item);
+      }
+    });
+  }
+
   // What has not gone to the file.
   [[nodiscard]] std::string_view text() const { return {buffer_.GetString(), buffer_.GetSize()}; }
 
@@ -79,6 +88,7 @@ struct JsonLimits {
   std::size_t steps = unlimited;
   bool slowest_only = false;  // Of each step's processes.
   std::size_t tables = unlimited;
+  bool short_names = false;  // Only pages get them.
 };
 
 // Writes the members of the summary's object.

@@ -11,19 +11,13 @@ namespace {
 
 template <typename Visit>
 void for_each_mention(Summary& summary, Visit visit) {
-  for (UnfinishedWork& work : summary.unfinished) {
-    visit(work.process);
-  }
-  for (DeviceFigures& device : summary.devices) {
-    visit(device.process);
-  }
-  for (DeviceTraffic& copies : summary.device_copies) {
-    visit(copies.process);
-  }
+  const auto visit_all = [&](auto&... lists) {
+    (std::ranges::for_each(lists, [&](auto& item) { visit(item.process); }), ...);
+  };
+  visit_all(summary.unfinished, summary.devices, summary.device_copies, summary.steady_states,
+            summary.gaps, summary.findings, summary.pictures);
   for (Step& step : summary.steps) {
-    for (ProcessStep& part : step.processes) {
-      visit(part.process);
-    }
+    visit_all(step.processes);
   }
 }
 
@@ -34,7 +28,8 @@ ProcessFigures figures_of(const timeline::Process& process) {
                          : valid_utf8(process.path.substr(process.path.rfind('/') + 1)),
           .rank = process.rank,
           .host = process.host,
-          .pid = named ? std::optional(process.host_pid) : std::nullopt};
+          .pid = named ? std::optional(process.host_pid) : std::nullopt,
+          .path = process.path};
 }
 
 // "rank 3" where that is enough to tell the processes apart.
@@ -104,6 +99,7 @@ void ProcessIndex::list_processes(Summary& summary) const {
   compare_processes(summary);
   std::ranges::stable_sort(summary.devices, {}, &DeviceFigures::process);
   std::ranges::stable_sort(summary.device_copies, {}, &DeviceTraffic::process);
+  std::ranges::sort(summary.steady_states, {}, &SteadyState::process);
 }
 
 }  // namespace tracebay::analysis

@@ -10,18 +10,26 @@
 
 namespace tracebay::analysis {
 
+inline std::string label_of(const timeline::Device& device) {
+  return device.label.empty() ? "Device " + std::to_string(device.index) : device.label;
+}
+
 class ProcessIndex {
 public:
   explicit ProcessIndex(const timeline::Info& info);
 
   [[nodiscard]] const timeline::Info& info() const { return info_; }
 
-  // These two give indices into the Info's devices and processes.
+  // These give indices into the Info's devices and processes.
   [[nodiscard]] std::uint32_t device_of(const timeline::Event& event) const {
     return devices_.at(event.device);
   }
   [[nodiscard]] std::uint32_t process_of(std::uint32_t device) const {
     return info_.sources[info_.devices[device].source].process;
+  }
+
+  [[nodiscard]] std::uint32_t process_of(const timeline::Event& event) const {
+    return info_.sources[event.source].process;
   }
 
   // The vendor's number for a Device::id.

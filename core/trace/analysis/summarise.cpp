@@ -6,10 +6,12 @@
 #include "core/trace/analysis/activities.hpp"
 #include "core/trace/analysis/copies.hpp"
 #include "core/trace/analysis/device_time.hpp"
+#include "core/trace/analysis/diff/step_figures.hpp"
+#include "core/trace/analysis/findings.hpp"
 #include "core/trace/analysis/launch_delay.hpp"
-#include "core/trace/analysis/lines.hpp"
-#include "core/trace/analysis/owners.hpp"
-#include "core/trace/analysis/views.hpp"
+#include "core/trace/analysis/operators/lines.hpp"
+#include "core/trace/analysis/operators/owners.hpp"
+#include "core/trace/analysis/pictures.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
 #include "core/trace/timeline/selection.hpp"
 
@@ -78,10 +80,7 @@ std::vector<OwnerFigures> by_time(std::vector<OwnerFigures> owners,
   return owners;
 }
 
-}  // namespace
-
-Summary summarise(timeline::Timeline& input, std::int64_t origin) {
-  const Info& info = input.info();
+Summary outline_of(const Info& info, std::int64_t origin) {
   Summary summary{.start = info.start,
                   .end = info.end,
                   .origin = origin,
@@ -96,60 +95,165 @@ Summary summarise(timeline::Timeline& input, std::int64_t origin) {
     add_to(summary.aged_out,
            static_cast<std::int64_t>(std::min<std::uint64_t>(source.aged_out, INT64_MAX)));
   }
-  const ProcessIndex processes(info);
-  ActivityTally activities;
-  DeviceTimeTally device_time(processes);
-  CopyTally copies(processes);
-  LaunchDelayTally launch_delay;
-  OwnerTally ranges(timeline::graph_ranges_key);
-  OwnerTally operators(timeline::graph_operators_key);
-  LineTally lines;
+  return summary;
+}
 
+// All that the first reading feeds.
+class Tallies {
+public:
+  Tallies(const ProcessIndex& processes, Extras extras)
+      : processes_(processes), extras_(extras), device_time_(processes), copies_(processes) {
+    if (processes.info().has_stacks) {
+      lines_.emplace();
+    }
+    if (extras != Extras::none) {
+      paths_.emplace();
+    }
+  }
+
+  void add(const Event& slice) {
+    activities_.add(slice);
+    if (lines_) {
+      lines_->add(slice);
+    }
+    if (const Work work = work_of(slice); work != no_work) {
+      add_work(slice, work);
+    } else if (!slice.on_device()) {
+      add_host_slice(slice);
+    }
+  }
+
+  DeviceTimeTally::Outcome finish(Summary& summary) {
+    activities_.finish(summary);
+    DeviceTimeTally::Outcome outcome = device_time_.finish(summary);
+    copies_.finish(summary);
+    launch_delay_.finish(summary);
+    summary.ranges =
+        by_time(ranges_.finish("ranges", summary.notices).by_name, &OwnerFigures::device_time);
+    auto [operators, shapes] = operators_.finish("operators", summary.notices);
+    summary.operators = by_time(std::move(operators), &OwnerFigures::self_device_time);
+    summary.shapes = std::move(shapes);
+    if (lines_) {
+      lines_->finish(summary);
+    }
+    if (extras_ == Extras::pictures) {
+      add_frames(summary);
+    } else if (extras_ == Extras::per_step) {
+      StepSampler sampler(outcome.courses);
+      summary.per_step = sampler.finish(
+          paths_->finish([&](const PathTime& time) { sampler.add(time); }, summary.notices));
+    }
+    return outcome;
+  }
+
+private:
+  void add_work(const Event& slice, Work work) {
+    device_time_.add_work(slice, work);
+    ranges_.add_work(slice, slice.range);
+    operators_.add_work(slice, slice.op);
+    if (work == copy_work) {
+      copies_.add(slice);
+    }
+    if (slice.launched != timeline::no_time) {
+      launch_delay_.add(slice.start - slice.launched);
+    }
+    if (paths_) {
+      paths_->add_work(slice, processes_.process_of(processes_.device_of(slice)));
+    }
+  }
+
+  void add_host_slice(const Event& slice) {
+    device_time_.add_host_slice(slice);
+    if (slice.is_operator()) {
+      operators_.add_operator(slice, processes_.process_of(slice));
+      if (paths_) {
+        paths_->add_operator(slice);
+      }
+    } else if (slice.is_range()) {
+      const auto step = timeline::step_number(slice);
+      ranges_.add_range(slice, !step);
+      if (step) {
+        device_time_.add_step(slice, *step);
+      }
+      if (paths_) {
+        paths_->add_range(slice, processes_.process_of(slice), !step);
+      }
+    }
+  }
+
+  void add_frames(Summary& summary) {
+    std::vector<std::int64_t> times;
+    const auto add_time = [&](const PathTime& time) {
+      times.resize(std::max<std::size_t>(times.size(), time.path + 1));
+      add_to(times[time.path], time.on_host ? 0 : time.time);
+    };
+    const Paths paths = paths_->finish(add_time, summary.notices);
+    summary.frames = frames_of(paths, std::move(times));
+  }
+
+  const ProcessIndex& processes_;
+  Extras extras_;
+  ActivityTally activities_;
+  DeviceTimeTally device_time_;
+  CopyTally copies_;
+  LaunchDelayTally launch_delay_;
+  OwnerTally ranges_{timeline::graph_ranges_key};
+  OwnerTally operators_{timeline::graph_operators_key};
+  std::optional<LineTally> lines_;
+  std::optional<PathTally> paths_;
+};
+
+DeviceTimeTally::Outcome count_all(timeline::Timeline& input, const ProcessIndex& processes,
+                                   Extras extras, Summary& summary) {
+  Tallies tallies(processes, extras);
   timeline::for_each_event(input, [&](const Event& event) {
     ++summary.records;
-    if (event.shape != timeline::Shape::slice) {
-      return;
-    }
-    activities.add(event);
-    if (info.has_stacks) {
-      lines.add(event);
-    }
-    if (const Work work = work_of(event); work != no_work) {
-      device_time.add_work(event, work);
-      ranges.add_work(event, event.range);
-      operators.add_work(event, event.op);
-      if (work == copy_work) {
-        copies.add(event);
-      }
-      if (event.launched != timeline::no_time) {
-        launch_delay.add(event.start - event.launched);
-      }
-    } else if (event.is_operator()) {
-      operators.add_owner(event, event.op, true);
-    } else if (event.is_range()) {
-      const auto step = timeline::step_number(event);
-      ranges.add_owner(event, event.range, !step);
-      if (step) {
-        device_time.add_step(event, *step);
-      }
+    if (event.shape == timeline::Shape::slice) {
+      tallies.add(event);
     }
   });
+  return tallies.finish(summary);
+}
 
-  activities.finish(summary);
-  device_time.finish(summary);
-  copies.finish(summary);
-  launch_delay.finish(summary);
-  summary.ranges = by_time(ranges.finish("ranges", summary.notices), &OwnerFigures::device_time);
-  summary.operators =
-      by_time(operators.finish("operators", summary.notices), &OwnerFigures::self_device_time);
-  if (info.has_stacks) {
-    lines.finish(summary);
+// Only the figures show which moments deserve a closer look, so this takes a second reading.
+void explain(timeline::Timeline& input, const ProcessIndex& processes,
+             const DeviceTimeTally::Outcome& outcome, Extras extras, Summary& summary) {
+  SceneFinder scenes;
+  for (std::size_t gap = 0; gap < summary.gaps.size(); ++gap) {
+    scenes.look_for(outcome.gap_moments[gap], summary.gaps[gap].scene);
+  }
+  Findings findings(outcome.courses, scenes);
+  const std::vector<Course> no_courses;
+  PictureTally pictures(processes, extras == Extras::pictures ? outcome.courses : no_courses);
+  if (!scenes.empty() || !pictures.empty()) {
+    timeline::for_each_event(input, [&](const Event& event) {
+      if (event.shape != timeline::Shape::slice) {
+        return;
+      }
+      pictures.add(event);
+      if (!event.on_device()) {
+        scenes.add(event, processes.process_of(event));
+      }
+    });
+  }
+  findings.put_into_words(processes.info(), summary);
+  pictures.finish(summary);
+}
+
+}  // namespace
+
+Summary summarise(timeline::Timeline& input, std::int64_t origin, Extras extras) {
+  Summary summary = outline_of(input.info(), origin);
+  const ProcessIndex processes(input.info());
+  const DeviceTimeTally::Outcome outcome = count_all(input, processes, extras, summary);
+  if (extras != Extras::per_step) {
+    explain(input, processes, outcome, extras, summary);
   }
   processes.list_processes(summary);
   return summary;
 }
 
-std::string closing_table(timeline::Timeline& input) {
+Summary summarise_work(timeline::Timeline& input) {
   Summary summary{.tables = tables_of(input.info())};
   ActivityTally activities;
   timeline::for_each_event(input, [&](const Event& event) {
@@ -158,7 +262,7 @@ std::string closing_table(timeline::Timeline& input) {
     }
   });
   activities.finish(summary);
-  return as_closing_text(summary);
+  return summary;
 }
 
 }  // namespace tracebay::analysis

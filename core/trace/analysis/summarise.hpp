@@ -1,17 +1,23 @@
-// From a timeline to its figures, in one reading and in bounded memory.
+// From a timeline to its figures, in bounded memory.
 #pragma once
 
-#include <string>
+#include <cstdint>
 
 #include "core/trace/analysis/summary.hpp"
 #include "core/trace/timeline/timeline.hpp"
 
 namespace tracebay::analysis {
 
-Summary summarise(timeline::Timeline& input, std::int64_t origin);
+// What only some commands need.
+enum class Extras : std::uint8_t {
+  none,
+  pictures,  // Summary::frames and Summary::pictures.
+  per_step,
+};
 
-// For the end of `tracebay record`: the top device work and the plugins' tables, safe for a
-// terminal. Each part starts with a blank line. It needs no temporary file.
-std::string closing_table(timeline::Timeline& input);
+Summary summarise(timeline::Timeline& input, std::int64_t origin, Extras extras = Extras::none);
+
+// Only the activities of devices, and the plugins' tables. It needs no links and no temporary file.
+Summary summarise_work(timeline::Timeline& input);
 
 }  // namespace tracebay::analysis

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,6 +73,28 @@ private:
   }
 };
 
+// Why a device was idle. Of those before the launch, the first that applies counts.
+enum Cause : std::uint8_t {
+  input_cause,
+  gc_cause,
+  tracer_cause,
+  call_cause,
+  host_cause,
+  launch_cause,
+  unknown_cause,
+};
+inline constexpr std::array cause_names{"input", "gc",     "tracer", "call",
+                                        "host",  "launch", "unknown"};
+using IdleTimes = std::array<std::int64_t, cause_names.size()>;
+
+inline Cause main_cause(const IdleTimes& idle) {
+  return static_cast<Cause>(std::ranges::max_element(idle) - idle.begin());
+}
+
+// How a step compares with the others of its process. A stub has no device work, unlike them.
+enum class Pace : std::uint8_t { steady, slow, warm_up, stub };
+inline constexpr std::array pace_names{"steady", "slow", "warm-up", "stub"};
+
 enum class Group : std::uint8_t { kernel, api, other };
 inline constexpr std::array<const char*, 3> group_names{"kernel", "api", "other"};
 
@@ -82,6 +105,7 @@ struct Activity {
   Group group = Group::other;
   Work work = no_work;
   Durations time;
+  std::string short_name;  // Only of the top kernels, and only if it differs.
 };
 
 struct ProcessFigures {
@@ -89,6 +113,7 @@ struct ProcessFigures {
   std::optional<std::int64_t> rank;
   std::string host;
   std::optional<std::int64_t> pid;
+  std::string path;
   Breakdown time;  // Of its devices, added up.
   Durations steps;
   std::int64_t slowest_in_steps = 0;
@@ -104,6 +129,9 @@ struct DeviceFigures {
   std::int64_t index = 0;
   Breakdown time;
   Utilisation utilisation;
+  std::int64_t first = 0;  // Unix time of its first work, and of the end of its last.
+  std::int64_t last = 0;
+  IdleTimes idle{};
 };
 
 struct Traffic {
@@ -144,12 +172,70 @@ struct ProcessStep {
   std::size_t process = 0;
   std::int64_t host_time = 0;
   Breakdown time;
+  IdleTimes idle{};
+  Pace pace = Pace::steady;
 };
 
 struct Step {
   std::uint64_t number = 0;
   std::vector<ProcessStep> processes;
   std::size_t slowest = 0;  // An index into `processes` above.
+};
+
+// What follows the warm-up of one process.
+struct SteadyState {
+  std::size_t process = 0;
+  std::int64_t steps = 0;
+  std::int64_t span = 0;
+  std::int64_t busy = 0;
+  std::int64_t warm_up_steps = 0;
+  std::int64_t warm_up_time = 0;
+};
+
+// What a thread was in for most of some time. Any may be empty.
+struct Scene {
+  std::string range;
+  std::string op;
+  std::string call;
+  std::string line;
+};
+
+struct LongGap {
+  std::size_t process = 0;
+  std::string device;
+  std::int64_t device_index = 0;
+  std::int64_t start = 0;  // After the origin.
+  std::int64_t length = 0;
+  Cause cause = unknown_cause;
+  std::optional<std::uint64_t> step;
+  bool is_warm_up = false;
+  Scene scene;
+};
+
+struct Finding {
+  std::string kind;
+  std::string title;
+  std::size_t process = 0;
+  std::int64_t at_stake = 0;
+  std::int64_t out_of = 0;  // The steady state of its process.
+  std::string evidence;
+  std::string advice;
+  std::string caveat;  // Empty if nothing makes it unsure.
+};
+
+// What the shapes say that some operators had to do, and the device time that those took.
+struct ModelledWork {
+  double flops = 0;
+  double bytes = 0;
+  std::int64_t time = 0;
+
+  [[nodiscard]] std::optional<double> tflop_per_s() const { return per_ns(flops / 1000); }
+  [[nodiscard]] std::optional<double> gb_per_s() const { return per_ns(bytes); }
+
+private:
+  [[nodiscard]] std::optional<double> per_ns(double amount) const {
+    return time == 0 ? std::nullopt : std::optional(amount / static_cast<double>(time));
+  }
 };
 
 // Of the ranges, or the operators, of one name.
@@ -160,6 +246,72 @@ struct OwnerFigures {
   std::int64_t device_count = 0;
   std::int64_t device_time = 0;
   std::int64_t self_device_time = 0;
+  std::int64_t backward_time = 0;
+  ModelledWork modelled;
+};
+
+// Of the operators of one name and the same inputs.
+struct ShapeFigures : OwnerFigures {
+  std::string shapes;  // "[4096, 768], [768, 2304]"
+  std::string types;   // "float, float"
+};
+
+enum class FrameKind : std::uint8_t { range, op, work };
+inline constexpr std::array frame_kind_names{"range", "operator", "kernel"};
+
+// A box of the flame graph. Each follows its parent, and the first is the whole.
+struct Frame {
+  std::size_t parent = 0;
+  FrameKind kind = FrameKind::range;
+  std::string name;
+  std::int64_t time = 0;
+};
+
+// The slices of one step, for a timeline.
+struct StepPicture {
+  struct Slice {
+    std::int64_t start;  // After the picture's.
+    std::int64_t length;
+    std::uint32_t row;
+    std::uint32_t name;
+    std::uint8_t kind;  // A Work, or one of these.
+  };
+  enum : std::uint8_t { range_slice = work_count, operator_slice, call_slice };
+
+  const char* role = "";  // "median" or "slowest"
+  std::size_t process = 0;
+  std::uint64_t step = 0;
+  std::int64_t step_time = 0;
+  std::int64_t start = 0;  // After the origin.
+  std::int64_t length = 0;
+  std::vector<std::string> rows;  // Threads, and then streams.
+  std::vector<std::string> names;
+  std::vector<Slice> slices;     // The most telling first.
+  std::int64_t slice_count = 0;  // Also those that were too short to keep.
+};
+
+// The mean of a figure over some steps, and the square of that mean's standard error.
+struct Estimate {
+  double mean = 0;
+  double variance = 0;
+  std::int64_t steps = 0;
+};
+
+enum class Topic : std::uint8_t {
+  step,
+  device,
+  idle,
+  op,
+  outer_op,
+  kernel,
+  range,
+  range_host,
+};
+
+// Empty if the trace has neither steps nor device work. Without steps, it all counts as one.
+struct StepFigures {
+  bool has_steps = false;
+  std::map<std::pair<Topic, std::string>, Estimate> estimates;
 };
 
 struct LineFigures {
@@ -205,7 +357,14 @@ struct Summary {
   std::vector<Step> steps;
   std::vector<OwnerFigures> ranges;     // The most device time first.
   std::vector<OwnerFigures> operators;  // The most of their own first.
+  std::vector<ShapeFigures> shapes;
   std::vector<LineFigures> lines;
+  std::vector<SteadyState> steady_states;
+  std::vector<LongGap> gaps;      // The longest first.
+  std::vector<Finding> findings;  // The most at stake first.
+  std::vector<Frame> frames;      // This and the next two only on request.
+  std::vector<StepPicture> pictures;
+  StepFigures per_step;
   std::vector<UnfinishedWork> unfinished;
   std::int64_t aged_out = 0;
   std::vector<Loss> loss;

@@ -118,4 +118,10 @@ std::string percent_text(std::int64_t part, std::int64_t whole) {
   return fixed(100 * share, 1) + "%";
 }
 
+std::string without_upper_folders(const std::string& line) {
+  const std::size_t file = line.rfind('/', line.rfind("): "));
+  const std::size_t folder = file == 0 || file == std::string::npos ? 0 : line.rfind('/', file - 1);
+  return folder == 0 || folder == std::string::npos ? line : line.substr(folder + 1);
+}
+
 }  // namespace tracebay::analysis

@@ -1,6 +1,7 @@
 // Aligned columns and short figures for a terminal.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,5 +37,13 @@ std::string time_text(std::int64_t nanoseconds);  // "1.25 ms"
 std::string bytes_text(std::int64_t bytes);       // "4.10 kB"
 std::string count_text(std::int64_t count);       // "12,345"
 std::string percent_text(std::int64_t part, std::int64_t whole);
+
+// "1 step", "2 steps"
+std::string counted(std::integral auto count, const std::string& one, const std::string& many) {
+  return count_text(static_cast<std::int64_t>(count)) + " " + (count == 1 ? one : many);
+}
+
+// For "file(line): function". A long name loses its middle, which would be the file and the line.
+std::string without_upper_folders(const std::string& line);
 
 }  // namespace tracebay::analysis

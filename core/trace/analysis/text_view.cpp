@@ -3,50 +3,19 @@
 #include <set>
 #include <span>
 
-#include "core/support/text.hpp"
-#include "core/trace/analysis/text_table.hpp"
+#include "core/trace/analysis/idle/idle_views.hpp"
+#include "core/trace/analysis/listing.hpp"
 #include "core/trace/analysis/views.hpp"
 
 namespace tracebay::analysis {
 namespace {
 
-using Cells = std::vector<std::string>;
-using Columns = std::vector<TextTable::Column>;
 constexpr auto left = TextTable::left;
 
 constexpr std::size_t closing_rows = 5;
-constexpr std::size_t top_rows = 10;
 constexpr std::size_t list_rows = 32;
 constexpr std::size_t result_rows = 200;
 constexpr std::size_t max_matrix_devices = 16;
-
-template <typename T>
-std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-std::string counted(std::size_t count, const std::string& one, const std::string& many) {
-  return count_text(static_cast<std::int64_t>(count)) + " " + (count == 1 ? one : many);
-}
-
-std::string more_text(std::size_t count, std::size_t shown) {
-  return count <= shown ? "" : "  and " + counted(count - shown, "more", "more") + "\n";
-}
-
-// A titled table of the first `limit` items, or nothing if there are none.
-template <typename Item, typename CellsOf>
-std::string listing(const std::string& title, const Columns& columns,
-                    const std::vector<Item>& items, std::size_t limit, CellsOf cells_of) {
-  if (items.empty()) {
-    return {};
-  }
-  TextTable table(columns);
-  for (const Item& item : std::span(items).first(std::min(limit, items.size()))) {
-    table.add(cells_of(item));
-  }
-  return "\n" + printable(title) + "\n" + table.text() + more_text(items.size(), limit);
-}
 
 Columns breakdown_columns() {
   return {{"Compute"}, {"Comm"}, {"Copy"}, {"Memset"}, {"Overlap"}, {"Idle"}, {"Busy"}};
@@ -61,11 +30,6 @@ Cells breakdown_cells(const Breakdown& time) {
                        percent_text(time.busy(), time.span)};
 }
 
-// Empty with one process, which drops the column.
-std::string process_cell(const Summary& summary, std::size_t process) {
-  return summary.processes.size() > 1 ? summary.processes[process].label : "";
-}
-
 std::string activities_text(const Summary& summary, const std::string& title, std::size_t limit,
                             bool (*wanted)(const Activity&)) {
   std::vector<const Activity*> rows;
@@ -78,14 +42,15 @@ std::string activities_text(const Summary& summary, const std::string& title, st
       add_to(total, activity.time.total);
     }
   }
-  return listing(title + ": " + count_text(count) + " in " + time_text(total),
-                 {{"Total"}, {"Share"}, {"Count"}, {"Mean"}, {"Max"}, {"Name", left}}, rows, limit,
-                 [&](const Activity* row) {
-                   const Durations& time = row->time;
-                   return Cells{time_text(time.total),  percent_text(time.total, total),
-                                count_text(time.count), time_text(time.mean()),
-                                time_text(time.max),    row->name};
-                 });
+  return listing(
+      title + ": " + count_text(count) + " in " + time_text(total),
+      {{"Total"}, {"Share"}, {"Count"}, {"Mean"}, {"Max"}, {"Name", left}}, rows, limit,
+      [&](const Activity* row) {
+        const Durations& time = row->time;
+        return Cells{time_text(time.total),  percent_text(time.total, total),
+                     count_text(time.count), time_text(time.mean()),
+                     time_text(time.max),    row->short_name.empty() ? row->name : row->short_name};
+      });
 }
 
 std::string devices_text(const Summary& summary) {
@@ -116,15 +81,22 @@ std::string ranks_text(const Summary& summary) {
 
 std::string steps_text(const Summary& summary) {
   const Columns columns{{"Step"}, {"Slowest", left}, {"Time"}, {"Fastest"}};
-  return listing("Steps", columns + breakdown_columns(), summary.steps, list_rows,
-                 [&](const Step& step) {
+  return listing("Steps",
+                 columns + breakdown_columns() + Columns{{"Idle mostly", left}, {"Pace", left}},
+                 summary.steps, list_rows, [&](const Step& step) {
                    const ProcessStep& slowest = step.processes[step.slowest];
                    const auto span = [](const ProcessStep& each) { return each.time.span; };
                    const auto fastest = std::ranges::min_element(step.processes, {}, span);
                    return Cells{std::to_string(step.number), process_cell(summary, slowest.process),
                                 time_text(slowest.time.span),
                                 step.processes.size() > 1 ? time_text(span(*fastest)) : ""} +
-                          breakdown_cells(slowest.time);
+                          breakdown_cells(slowest.time) +
+                          Cells{slowest.time.idle() != 0 && !summary.devices.empty()
+                                    ? cause_names[main_cause(slowest.idle)]
+                                    : "",
+                                slowest.pace != Pace::steady
+                                    ? pace_names[static_cast<std::size_t>(slowest.pace)]
+                                    : ""};
                  });
 }
 
@@ -180,7 +152,7 @@ std::string matrix_text(const Summary& summary, std::span<const DeviceTraffic> c
                  });
 }
 
-std::string matrices_text(const Summary& summary) {
+std::string matrices_text(const Summary& summary, std::size_t top_rows) {
   std::string text;
   std::size_t count = 0;
   for (std::span rest(summary.device_copies); !rest.empty(); ++count) {
@@ -203,22 +175,55 @@ std::string launch_delay_text(const LaunchDelay& delay) {
   return "\nLaunch delay\n" + table.text();
 }
 
-std::string owners_text(const std::string& title, const std::vector<OwnerFigures>& owners) {
-  return listing(title, {{"Device"}, {"Self"}, {"Host"}, {"Count"}, {"Name", left}}, owners,
-                 top_rows, [](const OwnerFigures& range) {
-                   return Cells{time_text(range.device_time), time_text(range.self_device_time),
-                                time_text(range.host_time), count_text(range.count), range.name};
-                 });
+std::string rate_cell(std::optional<double> rate) {
+  if (!rate) {
+    return {};
+  }
+  std::array<char, 48> text{};
+  const int decimals = *rate >= 99.95 ? 0 : *rate >= 9.995 ? 1 : 2;
+  return {text.data(), std::to_chars(text.begin(), text.end(), std::min(*rate, 1e18),
+                                     std::chars_format::fixed, decimals)
+                           .ptr};
 }
 
-// A long name loses its middle, which here would be the file and the line.
-std::string without_upper_folders(const std::string& line) {
-  const std::size_t file = line.rfind('/', line.rfind("): "));
-  const std::size_t folder = file == 0 || file == std::string::npos ? 0 : line.rfind('/', file - 1);
-  return folder == 0 || folder == std::string::npos ? line : line.substr(folder + 1);
+Columns owner_columns() {
+  return {{"Device"}, {"Self"},     {"Backward"}, {"Host"},
+          {"Count"},  {"TFLOP/s*"}, {"GB/s*"},    {"Name", left}};
 }
 
-std::string lines_text(const std::vector<LineFigures>& lines) {
+Cells owner_cells(const OwnerFigures& owner) {
+  return {time_text(owner.device_time),
+          time_text(owner.self_device_time),
+          time_cell(owner.backward_time),
+          time_text(owner.host_time),
+          count_text(owner.count),
+          rate_cell(owner.modelled.tflop_per_s()),
+          rate_cell(owner.modelled.gb_per_s()),
+          owner.name};
+}
+
+template <typename Owner>
+std::string model_note(const std::vector<Owner>& owners, std::size_t rows) {
+  const auto is_modelled = [](const Owner& owner) { return owner.modelled.time != 0; };
+  return std::ranges::any_of(first_of(owners, rows), is_modelled)
+             ? "  * modelled from the shapes, not measured\n"
+             : "";
+}
+
+std::string owners_text(const Summary& summary, std::size_t rows) {
+  return listing("Ranges", owner_columns(), summary.ranges, rows, owner_cells) +
+         listing("Operators", owner_columns(), summary.operators, rows, owner_cells) +
+         model_note(summary.operators, rows) +
+         listing("Operators by shape", owner_columns() + Columns{{"Inputs", left}, {"Type", left}},
+                 summary.shapes, rows,
+                 [](const ShapeFigures& shape) {
+                   return owner_cells(shape) + Cells{shortened(shape.shapes, 48),
+                                                     shape.types.substr(0, shape.types.find(','))};
+                 }) +
+         model_note(summary.shapes, rows);
+}
+
+std::string lines_text(const std::vector<LineFigures>& lines, std::size_t top_rows) {
   return listing("Python lines", {{"Device"}, {"Count"}, {"Line", left}}, lines, top_rows,
                  [](const LineFigures& line) {
                    return Cells{time_text(line.device_time), count_text(line.device_count),
@@ -265,7 +270,7 @@ std::string results_text(const Summary& summary) {
   return text;
 }
 
-std::string unfinished_text(const Summary& summary) {
+std::string unfinished_text(const Summary& summary, std::size_t top_rows) {
   return listing("Unfinished work", {{"For"}, {"Process", left}, {"On", left}, {"Name", left}},
                  summary.unfinished, top_rows, [&](const UnfinishedWork& work) {
                    const std::int64_t age = summary.end - summary.origin - work.since;
@@ -289,7 +294,7 @@ std::string describe(const Loss& loss) {
          (loss.left_out ? " left out: " : " dropped: ") + loss.reason;
 }
 
-std::string as_text(const Summary& summary) {
+std::string as_text(const Summary& summary, std::size_t top_rows) {
   std::string text =
       counted(summary.records, "record", "records") + " over " +
       time_text(summary.end - summary.start) + ", " +
@@ -299,19 +304,21 @@ std::string as_text(const Summary& summary) {
   if (summary.aged_out != 0) {
     text += counted(summary.aged_out, "older record has", "older records have") + " aged out\n";
   }
+  text += steady_state_text(summary) + findings_text(summary);
   text += activities_text(summary, "Kernels", top_rows,
                           [](const Activity& row) { return row.group == Group::kernel; });
   text += activities_text(summary, "API calls", top_rows,
                           [](const Activity& row) { return row.group == Group::api; });
-  return text + devices_text(summary) + copies_text(summary) + matrices_text(summary) +
+  return text + devices_text(summary) + idle_text(summary, list_rows, top_rows) +
+         copies_text(summary) + matrices_text(summary, top_rows) +
          launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
-         owners_text("Ranges", summary.ranges) + owners_text("Operators", summary.operators) +
-         lines_text(summary.lines) + results_text(summary) + unfinished_text(summary) +
-         loss_text(summary);
+         owners_text(summary, top_rows) + lines_text(summary.lines, top_rows) +
+         results_text(summary) + unfinished_text(summary, top_rows) + loss_text(summary);
 }
 
 std::string as_closing_text(const Summary& summary) {
-  return activities_text(summary, "Device work", closing_rows,
+  return findings_text(summary) +
+         activities_text(summary, "Device work", closing_rows,
                          [](const Activity& row) { return row.work != no_work; }) +
          results_text(summary);
 }

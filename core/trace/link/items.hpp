@@ -23,12 +23,6 @@ struct Row {
   std::span<const std::int64_t> later_cycles;  // Of its process: when they start, in order.
 };
 
-// Autograd's thread is known by its name, or by the operators that it runs.
-constexpr bool is_autograd_thread(std::string_view name) {
-  return name.find("pt_autograd_") != std::string_view::npos;
-}
-inline constexpr std::string_view autograd_operator_prefix = "autograd::engine::evaluate_function";
-
 // Of slices with the same times, an earlier role is further out. Of the calls that share a
 // correlation, only those of the earliest role can be launches.
 enum class Role : std::uint8_t {

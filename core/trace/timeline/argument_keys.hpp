@@ -11,6 +11,10 @@ inline constexpr char frame_separator = ';';
 // A backward operator shares its number with the forward one, and names that one's thread.
 inline constexpr std::string_view sequence_key = "Sequence number";
 inline constexpr std::string_view forward_thread_key = "Fwd thread id";
+// Arrays with an entry for each input of an operator. A value is given as text.
+inline constexpr std::string_view shapes_key = "Input Dims";
+inline constexpr std::string_view types_key = "Input type";
+inline constexpr std::string_view values_key = "Concrete Inputs";
 // On replayed work: what was open when its node was captured, the outermost first.
 inline constexpr std::string_view graph_operators_key = "graph operators";
 inline constexpr std::string_view graph_ranges_key = "graph ranges";

@@ -82,7 +82,14 @@ inline constexpr std::int64_t no_time = std::numeric_limits<std::int64_t>::min()
 inline constexpr std::string_view range_category = "user_annotation";
 inline constexpr std::string_view device_range_category = "gpu_user_annotation";
 inline constexpr std::string_view operator_category = "cpu_op";
+inline constexpr std::string_view gc_category = "python_gc";
 using capture::step_prefix;
+
+// Autograd's thread is known by its name, or by the operators that it runs.
+constexpr bool is_autograd_thread(std::string_view name) {
+  return name.find("pt_autograd_") != std::string_view::npos;
+}
+inline constexpr std::string_view autograd_operator_prefix = "autograd::engine::evaluate_function";
 
 // Whether an argument with this key holds a Device::id.
 constexpr bool names_device(std::string_view key) {

@@ -63,6 +63,16 @@ def odd_tensors():
     torch.compile(lambda x: x.sin(), backend="aot_eager", dynamic=True)(plain)
 
 
+def costly_operators():
+    with torch.profiler.profile(record_shapes=True) as profile:
+        images = torch.ones(2, 6, 9, 9)
+        torch.nn.Conv2d(6, 4, 3, stride=2, padding=1, groups=2)(images).sum().backward()
+        torch.nn.ConvTranspose2d(6, 4, 3, dilation=(2, 1))(images)
+        for causal in True, False:
+            torch.nn.functional.scaled_dot_product_attention(*[images] * 3, is_causal=causal)
+    profile.export_chrome_trace("theirs.json")
+
+
 def collectives():
     dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
     kept = torch.ones(1000, dtype=torch.float64)

@@ -109,6 +109,21 @@ def test_operators_and_shapes_equal_those_of_the_profiler_beside_it(tracebay, to
     ]
 
 
+def test_strides_and_flags_equal_those_of_the_profiler_beside_it(tracebay, torch):
+    def values(trace):
+        """Kineto also has the numbers that are not whole."""
+        return [
+            (e["name"], [value for value in e["args"]["Concrete Inputs"] if value not in ("", "0.")])
+            for e in trace.slices("cpu_op")
+            if e["name"].startswith(("aten::convolution", "aten::_scaled_dot_product_"))
+        ]
+
+    ours = values(torch.record("costly_operators", *FULL).export())
+    assert ours == values(Trace(tracebay.folder / "theirs.json"))
+    assert ours[1][1][-1] == "[False, True, True]"
+    assert [found for _, found in ours[-2:]] == [["True"], ["False"]]
+
+
 def test_tensors_without_plain_sizes_disturb_nothing(torch):
     recording = torch.record("odd_tensors", "--quiet", *FULL)
     assert recording.stderr == ""

@@ -26,20 +26,15 @@ const breakdownBar = (time, whole) =>
 
 // `describe` gives a title and a text for each of PARTS, for the slot under the pointer.
 function tooltipEvents(slots, describe) {
-  const tooltip = document.getElementById("tooltip");
   const onpointermove = (event) => {
     const box = event.currentTarget.getBoundingClientRect();
     const slot = Math.floor(((event.clientX - box.left) / box.width) * slots);
     const content = describe(Math.max(0, Math.min(slots - 1, slot)));
-    tooltip.hidden = !content;
-    if (!content) return;
+    if (!content) return showTooltip(event);
     const line = (part, index) => html("div", {}, swatch(part), content.texts[index]);
-    tooltip.replaceChildren(html("strong", {}, content.title), ...PARTS.map(line));
-    const place = (at, size, room) => `${at + size + 24 < room ? at + 14 : at - size - 14}px`;
-    tooltip.style.left = place(event.clientX, tooltip.offsetWidth, innerWidth);
-    tooltip.style.top = place(event.clientY, tooltip.offsetHeight, innerHeight);
+    showTooltip(event, html("strong", {}, content.title), ...PARTS.map(line));
   };
-  return { onpointermove, onpointerleave: () => (tooltip.hidden = true) };
+  return { onpointermove, onpointerleave: showTooltip };
 }
 
 // One path for each part. `columns[i][p]` is the size of part p in column i, out of `top`.

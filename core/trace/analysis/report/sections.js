@@ -1,19 +1,8 @@
 // The page: one function for each section, fed by the JSON of `tracebay summary`.
 
-const data = JSON.parse(document.getElementById("data").textContent);
 const severalProcesses = data.processes.length > 1;
 const processLabel = (index) => data.processes[index]?.label ?? `process ${index}`;
 const busyTime = (time) => time.span_ns - time.idle_ns;
-
-function section({ id, title, about, tools, style }, ...content) {
-  const heading = html("div", { class: "heading" }, html("h2", {}, title), tools);
-  return html("section", { id, class: style }, heading, about && html("p", {}, about), content);
-}
-
-function omitted(count, what) {
-  const text = `Left out to keep this page small: ${show.count(count ?? 0)} more ${what}.`;
-  return count > 0 && html("p", { class: "note" }, `${text} "tracebay summary" has them.`);
-}
 
 function breakdownColumns(times, timeOf = (row) => row) {
   const longest = largest(times, (row) => timeOf(row).span_ns);
@@ -25,9 +14,6 @@ function breakdownColumns(times, timeOf = (row) => row) {
 }
 
 function overview() {
-  const figure = (title, value, detail, style = "") =>
-    html("div", { class: `figure ${style}` }, title, html("strong", {}, value),
-      html("small", {}, detail));
   const { kernels, devices, dropped, left_out: leftOut } = data.totals;
   const delay = data.launch_delay;
   return [
@@ -39,8 +25,7 @@ function overview() {
     ].join(" \u00b7 ")),
     html("div", { class: "figures" },
       figure("Duration", show.time(data.duration_ns), "first record to last"),
-      devices.count > 0 && figure("Devices busy", show.percent(devices.busy_ns, devices.span_ns),
-        `${show.time(devices.span_ns - devices.busy_ns)} idle`),
+      devices.count > 0 && busyFigure(),
       figure("Kernel time", show.time(kernels.total_ns), show.plural(kernels.count, "kernel")),
       delay.count > 0 && figure("Median launch delay", show.time(delay.median_ns),
         `99% within ${show.time(delay.p99_ns)}`),
@@ -106,6 +91,8 @@ function stepsSection() {
       compared && textColumn(choice.value === "" ? "Slowest" : "Rank", "label"),
       timeColumn("Time", ({ time }) => time.span_ns),
       ...breakdownColumns(steps, ({ time }) => time),
+      data.devices.length > 0 && textColumn("Idle mostly", ({ time }) => mainCause(time)),
+      steps.some(({ time }) => time.pace !== "steady") && textColumn("Pace", ({ time }) => time.pace),
     ].filter(Boolean);
     content.replaceChildren(
       steps.length > 3 ? stepChart(steps) : "", sortableTable(columns, steps, { firstRows: 5 }));
@@ -150,8 +137,6 @@ function devicesSection() {
       omitted(data.totals.devices.count - data.devices.length, "devices"));
 }
 
-const filterBox = () => html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter" });
-
 function activitySection(group, title) {
   // Steps, ranges and operators have their own sections.
   const rows = data.activities.filter((row) =>
@@ -176,21 +161,32 @@ function activitySection(group, title) {
     omitted(data.report.omitted[group], "names"));
 }
 
-function ownersSection(id, title, noun, sortedBy) {
+function ownersSection(id, title, about, sortedBy) {
+  const rows = data[id];
+  const modelled = rows.some((row) => row.modelled_gb_per_s != null);
+  const rate = (value) => (value >= 999.5 ? show.count(Math.round(value)) : value.toPrecision(3));
   const columns = [
     nameColumn("Name"),
+    id === "shapes" && nameColumn("Inputs", "shapes"),
+    id === "shapes" && nameColumn("Types", "types"),
     countColumn("Count", "count"),
-    timeColumn("Host time", "host_ns"),
-    countColumn("Device records", "device_count"),
+    id !== "shapes" && timeColumn("Host time", "host_ns"),
+    id !== "shapes" && countColumn("Device records", "device_count"),
     timeColumn("Device time", "device_ns"),
     timeColumn("Self device time", "self_device_ns"),
-  ];
+    rows.some((row) => row.backward_device_ns > 0) && timeColumn("Backward", "backward_device_ns"),
+    modelled && numberColumn("TFLOP/s*", "modelled_tflop_per_s", rate),
+    modelled && numberColumn("GB/s*", "modelled_gb_per_s", rate),
+  ].filter(Boolean);
   const filter = filterBox();
-  const about = `The device work that each ${noun} launched. Self leaves out the ${id} inside it.`;
-  return data[id].length > 0 && section({ id, title, about, tools: filter },
-    sortableTable(columns, data[id], { sortedBy, filter }),
+  return rows.length > 0 && section({ id, title, about, tools: filter },
+    sortableTable(columns, rows, { sortedBy, filter }),
+    modelled && html("p", { class: "note" }, "* Modelled from the shapes, not measured."),
     omitted(data.report.omitted[id], id));
 }
+
+const ownersAbout = (noun) =>
+  `The device work that each ${noun} launched. Self leaves out the ${noun}s inside it.`;
 
 function linesSection() {
   const columns = [
@@ -247,12 +243,12 @@ function copiesSection() {
 }
 
 function pluginSection(table, number) {
-  const figure = (value) =>
+  const plain = (value) =>
     Number.isInteger(value) ? show.count(value) : String(Number(value.toPrecision(6)));
   const columns = table.columns.map(({ name: title, unit }, index) => {
     const numeric = table.rows.every((row) => row[index] == null || typeof row[index] === "number");
     const text = (row) => (row[index] == null ? "\u2013" : String(row[index]));
-    const format = unit === "ns" ? show.time : figure;
+    const format = unit === "ns" ? show.time : plain;
     return numeric ? numberColumn(title, index, format) : textColumn(title, text);
   });
   const about = `From the backend ${table.owner}.`;
@@ -261,24 +257,23 @@ function pluginSection(table, number) {
     omitted(table.row_count - table.rows.length, "rows"));
 }
 
-const sections = [
+showPage(data.report.title, overview(), [
+  findingsSection(),
   warningsSection(),
   utilisationSection(),
+  idleSection(),
   stepsSection(),
+  timelineSection(),
+  flameSection(),
   ranksSection(),
   activitySection("kernel", "Kernels"),
   ...data.tables.map(pluginSection),
   devicesSection(),
   copiesSection(),
-  ownersSection("ranges", "Ranges", "range", "Device time"),
-  ownersSection("operators", "Operators", "operator", "Self device time"),
+  ownersSection("ranges", "Ranges", ownersAbout("range"), "Device time"),
+  ownersSection("operators", "Operators", ownersAbout("operator"), "Self device time"),
+  ownersSection("shapes", "Shapes", "Operators by their inputs, the weightiest first."),
   linesSection(),
   activitySection("api", "API calls"),
   activitySection("other", "Other activity"),
-  ].filter(Boolean);
-
-document.title = `${data.report.title} - Tracebay`;
-fill(document.querySelector("main"), {},
-  [overview(), sections, omitted(data.report.omitted.tables, "tables")]);
-fill(document.querySelector("nav"), {}, sections.map((each) =>
-  html("a", { href: `#${each.id}` }, each.querySelector("h2").textContent)));
+], omitted(data.report.omitted.tables, "tables"));

@@ -1,5 +1,7 @@
 // Elements, number formats and tables. Text from the trace only ever becomes a text node.
 
+const data = JSON.parse(document.getElementById("data").textContent);
+
 function fill(node, attributes, children) {
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
@@ -40,7 +42,7 @@ const show = {
 // A column has a title, a `value` to sort by, and optionally a `cell` that draws it.
 const getter = (key) => (typeof key === "function" ? key : (row) => row[key]);
 const textColumn = (title, key) => ({ title, value: getter(key) });
-const nameColumn = (title) => ({ ...textColumn(title, "name"), style: "name" });
+const nameColumn = (title, key = "name") => ({ ...textColumn(title, key), style: "name" });
 
 function numberColumn(title, key, format) {
   const value = getter(key);
@@ -58,12 +60,15 @@ function compare(a, b) {
 }
 
 function tableCell(column, row) {
-  const attributes = { class: column.style };
-  if (column.style === "name") {
-    attributes.title = column.value(row);
-    attributes.onclick = (event) => event.currentTarget.classList.toggle("open");
+  if (column.style !== "name") {
+    return html("td", { class: column.style }, (column.cell ?? column.value)(row));
   }
-  return html("td", attributes, (column.cell ?? column.value)(row));
+  const full = column.value(row) ?? "";
+  const short = (full === row.name && row.short_name) || full;
+  const onclick = ({ currentTarget: cell }) => {
+    cell.textContent = cell.classList.toggle("open") ? full : short;
+  };
+  return html("td", { class: "name", title: full, onclick }, short);
 }
 
 // Sorts by a click on a title. `filter` is an input whose text the first column must contain.
@@ -104,4 +109,39 @@ function sortableTable(columns, rows, { sortedBy, filter, firstRows = 12 } = {})
   draw();
   const table = html("table", {}, html("thead", {}, html("tr", {}, titles)), body);
   return html("div", {}, html("div", { class: "scroll" }, table), more);
+}
+
+const filterBox = () => html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter" });
+
+const figure = (title, value, detail, style = "") =>
+  html("div", { class: `figure ${style}` }, title, html("strong", {}, value),
+    html("small", {}, detail));
+
+function section({ id, title, about, tools, style }, ...content) {
+  const heading = html("div", { class: "heading" }, html("h2", {}, title), tools);
+  return html("section", { id, class: style }, heading, about && html("p", {}, about), content);
+}
+
+function omitted(count, what, command = "summary") {
+  const text = `Left out to keep this page small: ${show.count(count ?? 0)} more ${what}.`;
+  return count > 0 && html("p", { class: "note" }, `${text} "tracebay ${command}" has them.`);
+}
+
+// Beside the pointer. Without content it goes away.
+function showTooltip(event, ...content) {
+  const tooltip = document.getElementById("tooltip");
+  tooltip.hidden = content.length === 0;
+  tooltip.replaceChildren(...content);
+  const place = (at, size, room) =>
+    `${Math.max(0, at + size + 24 < room ? at + 14 : at - size - 14)}px`;
+  tooltip.style.left = place(event.clientX, tooltip.offsetWidth, innerWidth);
+  tooltip.style.top = place(event.clientY, tooltip.offsetHeight, innerHeight);
+}
+
+function showPage(title, top, candidates, footer) {
+  const sections = candidates.filter(Boolean);
+  document.title = `${title} - Tracebay`;
+  fill(document.querySelector("main"), {}, [top, sections, footer]);
+  fill(document.querySelector("nav"), {}, sections.map((each) =>
+    html("a", { href: `#${each.id}` }, each.querySelector("h2").textContent.split(",")[0])));
 }

@@ -158,7 +158,7 @@ private:
       return;
     }
     const Role role = role_of(walk, record);
-    if (role == Role::op && walk.name_starts_with(linking::autograd_operator_prefix)) {
+    if (role == Role::op && walk.name_starts_with(timeline::autograd_operator_prefix)) {
       autograd_rows_.insert(row);
     }
     linker_.add(linking::ThreadSlice{record.start, record.end, record.ordinal,
@@ -199,7 +199,7 @@ private:
     for (const Row& row : survey_.layout.rows()) {
       const auto name = file_.catalog().thread_names.find(row.place);
       const bool named_so = name != file_.catalog().thread_names.end() &&
-                            linking::is_autograd_thread(name->second.value);
+                            timeline::is_autograd_thread(name->second.value);
       rows.push_back({.works_for_another = named_so || autograd_rows_.contains(rows.size()),
                       .later_cycles = info_.processes.front().later_cycles});
     }

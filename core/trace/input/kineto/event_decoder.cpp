@@ -88,7 +88,7 @@ bool enters_figures(std::string_view key) {
   using namespace timeline;
   return key == "bytes" || names_device(key) || key == stack_key || key == sequence_key ||
          key == forward_thread_key || key == graph_operators_key || key == graph_ranges_key ||
-         key == stretch_key;
+         key == stretch_key || key == shapes_key || key == types_key || key == values_key;
 }
 
 std::optional<std::int64_t> time_within_limits(std::string_view text) {
@@ -283,7 +283,7 @@ void EventDecoder::pack(const Fields& fields, const JsonValue& json, StoredEvent
   event.row = out_.rows.index_of(fields.pid, fields.tid, place,
                                  place == Place::device ? device.value_or(-1) : -1);
   out_.rows.all()[event.row].runs_autograd |=
-      (*name).starts_with(linking::autograd_operator_prefix);
+      (*name).starts_with(timeline::autograd_operator_prefix);
   packed_.begin(event);
   pack_args(json, packed_);
 }

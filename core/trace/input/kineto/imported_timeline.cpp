@@ -79,7 +79,7 @@ void ImportedTimeline::link(const Linking& how) {
     row.process = info.sources[placement.source].process;
     row.later_cycles = info.processes[row.process].later_cycles;
     row.works_for_another |= how.rows[index].runs_autograd ||
-                             linking::is_autograd_thread(info.lanes[placement.lane].name);
+                             timeline::is_autograd_thread(info.lanes[placement.lane].name);
   }
   linking::Linker linker({.needs_lanes = how.needs_lanes}, links_);
   parts_.store.for_each([&](const StoredEvent& stored, std::uint64_t ordinal) {

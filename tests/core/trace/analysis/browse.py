@@ -21,12 +21,23 @@ SNAPSHOT = """() => ({
       text: section.innerText,
       rows: [...section.querySelectorAll("tbody tr")].map((row) =>
         [...row.cells].map((cell) => cell.textContent)),
+      boxes: [...section.querySelectorAll(".flame button")].map((box) =>
+        [box.textContent, Math.round(parseFloat(box.style.width))]),
+      painted: [...section.querySelectorAll("canvas")].map((canvas) => {
+        const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+        pen.drawImage(canvas, 0, 0);
+        const pixels = pen.getImageData(0, 0, canvas.width, canvas.height).data;
+        return new Set(new Uint32Array(pixels.buffer)).size > 4;
+      }),
       drawn: [...section.querySelectorAll("path")]
         .filter((path) => path.getBBox().height > 0)
         .map((path) => path.getAttribute("class")),
     },
   ])),
 })"""
+
+# A canvas is painted once it has its size.
+TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -38,9 +49,11 @@ with sync_playwright() as playwright:
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url == url or problems.append(request.url))
     page.goto(url)
+    page.evaluate(TWO_FRAMES)
     views = [] if problems else [page.evaluate(SNAPSHOT)]
     for action, selector, *values in map(json.loads, [] if problems else sys.argv[2:]):
-        getattr(page.locator(selector).first, action)(*values)
+        options = values.pop() if values and isinstance(values[-1], dict) else {}
+        getattr(page.locator(selector).first, action)(*values, **options)
         views.append(page.evaluate(SNAPSHOT))
     browser.close()
 

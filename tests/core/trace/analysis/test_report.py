@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support.kineto_files import kernel, launch, span, step, work, write_trace
+from support.kineto_files import kernel, launch, operator, span, step, work, write_trace
 
 MARKUP = [
     "</script><script>alert(1)</script>",
@@ -50,8 +50,26 @@ def crowded_trace(path):
     return write_trace(path, events, **own_keys(rows=[("<" * 300, 1, 1)] * 3000))
 
 
+def starved_job(path, loading=2000, name="gemm"):
+    """Step 3 loads for three times as long."""
+    events, at = [], 0
+    for number in range(6):
+        start, at = at, at + loading * (3 if number == 3 else 1)
+        events += [span("load batch", start, at - start), span("forward", at, 400)]
+        for correlation, (op, kernel_name, us) in enumerate([("mm", name, 300), ("relu", "max", 100)], 2 * number + 1):
+            events += [operator(op, at, 20), launch(at, correlation)]
+            events.append(kernel(kernel_name, at, us, correlation=correlation))
+            at += us
+        events.append(step(number, start, at - start))
+    return write_trace(path, events)
+
+
 def report(tracebay, source):
-    assert tracebay.run("report", source, "-o", "page.html").stdout == ""
+    """Given two runs, it is the page of their comparison."""
+    if isinstance(source, tuple):
+        tracebay.run("diff", *source, "-o", "page.html")
+    else:
+        assert tracebay.run("report", source, "-o", "page.html").stdout == ""
     return tracebay.folder / "page.html"
 
 
@@ -69,7 +87,9 @@ def browse(tracebay, peer):
 
 
 def test_a_page_stays_under_two_megabytes(tracebay, tmp_path):
-    assert report(tracebay, crowded_trace(tmp_path / "t.json")).stat().st_size < 2_000_000
+    path = crowded_trace(tmp_path / "t.json")
+    for source in path, (path, path):
+        assert report(tracebay, source).stat().st_size < 2_000_000
 
 
 def test_markup_cannot_leave_the_data(tracebay, tmp_path):
@@ -124,6 +144,51 @@ def test_the_page_shows_a_job_and_answers_the_user(browse, tmp_path):
     assert ["from 0", "", "8.00 kB2.00 GB/s"] in sections["copies"]["rows"]
     assert sections["ranges"]["rows"] == [["forward", "8", "72.0 µs", "8", "16.0 µs", "16.0 µs"]]
     assert "Idle\n100%" in views[5]["tooltip"]
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_the_page_leads_with_findings_and_has_a_flame_graph_and_a_timeline(browse, tmp_path):
+    first, widened, zoomed, pointed = browse(
+        starved_job(tmp_path / "t.json", name=MARKUP[1]),
+        ["click", "#flame button:has-text('relu')"],
+        ["click", ".slowest-step [aria-label='Zoom in']"],
+        ["hover", ".slowest-step canvas", {"position": {"x": 300, "y": 25}}],
+    )
+    sections = first["sections"]
+    assert next(iter(sections)) == "findings"
+    assert "16.0 ms\nThe device waits for input" in sections["findings"]["text"]
+    assert sections["idle"]["rows"][1][0] == "6.00 ms"
+    assert sections["idle"]["rows"][1][-3:] == ["3", "input", "load batch"]
+    assert sections["flame"]["boxes"] == [
+        *(["all", 100], ["forward", 100]),
+        *(["mm", 75], [MARKUP[1], 75], ["relu", 25], ["max", 25]),
+    ]
+    assert sorted(widened["sections"]["flame"]["boxes"]) == [
+        [name, 100] for name in ("all", "forward", "max", "relu")
+    ]
+    text = sections["timeline"]["text"]
+    assert "The median step, 2: 2.40 ms" in text
+    assert "The slowest step, 3: 6.40 ms" in text
+    assert "thread 100\n" in text and "stream 7\n" in text
+    assert sections["timeline"]["painted"] == [True, True]
+    assert text.endswith("6 ms") and zoomed["sections"]["timeline"]["text"].endswith("4.5 ms")
+    assert pointed["tooltip"].startswith("load batch\n6.00 ms")
+    assert "img" not in first["tags"]
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_the_page_of_a_comparison(browse, tmp_path):
+    before, after = starved_job(tmp_path / "a.json"), starved_job(tmp_path / "b.json", 3000, MARKUP[0])
+    (view,) = browse((before, after))
+    assert view["title"] == "a.json \u2192 b.json"
+    assert view["sections"]["idle"]["rows"] == [
+        ["input", "2.00 ms", "3.00 ms", "+1.00 ms", "+50.0%", "", "40.0 µs", "slower"]
+    ]
+    verdicts = {row[0]: row[-1] for row in view["sections"]["kernels"]["rows"]}
+    assert verdicts == {MARKUP[0]: "new", "gemm": "gone", "max": "same"}
+    assert "script" not in view["tags"]
 
 
 @pytest.mark.slow

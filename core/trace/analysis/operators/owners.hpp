@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/trace/analysis/name_table.hpp"
+#include "core/trace/analysis/operators/shapes.hpp"
 #include "core/trace/analysis/summary.hpp"
 #include "core/trace/timeline/event.hpp"
 #include "core/trace/timeline/sorter.hpp"
@@ -17,14 +18,22 @@ public:
   // `graph_key` is the argument that names the owners of replayed work.
   explicit OwnerTally(std::string_view graph_key) : graph_key_(graph_key) {}
 
-  // `number` is the linker's. One that is not listed, such as a step, only passes its work on.
-  void add_owner(const timeline::Event& owner, std::uint64_t number, bool is_listed);
+  // One that is not listed, such as a step, only passes its work on.
+  void add_range(const timeline::Event& range, bool is_listed);
+  void add_operator(const timeline::Event& op, std::uint32_t process);
   void add_work(const timeline::Event& work, std::uint64_t owner);
 
-  // In no order. `plural` names them in a notice.
-  std::vector<OwnerFigures> finish(const std::string& plural, std::vector<std::string>& notices);
+  struct Figures {
+    std::vector<OwnerFigures> by_name;   // In no order.
+    std::vector<ShapeFigures> by_shape;  // Those with device time, the weightiest first.
+  };
+
+  // `plural` names them in a notice.
+  Figures finish(const std::string& plural, std::vector<std::string>& notices);
 
 private:
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
+
   struct Launched {
     std::uint64_t owner = 0;
     std::int64_t count = 0;
@@ -45,7 +54,11 @@ private:
     std::int64_t start;
     std::int64_t end;
     std::uint32_t name;
-    bool is_stretch;
+    std::uint32_t shape = none;
+    std::uint64_t sequence = 0;  // With its process. 0 is none.
+    bool is_stretch = false;
+    bool is_backward = false;
+    bool is_wrapper = false;  // Autograd's, around one backward operator.
 
     bool operator<(const Owner& other) const { return number < other.number; }
   };
@@ -58,6 +71,7 @@ private:
   std::vector<Launched> replayed_;  // By name.
   std::uint64_t replay_count_ = 0;
   NameTable names_{std::size_t{16} << 20};
+  ShapeTable shapes_;
   timeline::Sorter<Owner> owners_;
   timeline::Sorter<Launched> work_;
   Launched latest_;  // Neighbours mostly share an owner, so they are added up before sorting.

@@ -1,45 +1,14 @@
-#include "core/trace/analysis/lines.hpp"
+#include "core/trace/analysis/operators/lines.hpp"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <vector>
-#include "core/trace/timeline/argument_keys.hpp"
+
+#include "core/trace/analysis/operators/framework_args.hpp"
 
 namespace tracebay::analysis {
-namespace {
 
 using timeline::Event;
-
-// A line in these says only how a framework launches, and not what the program asked for.
-constexpr auto framework_marks = std::to_array<std::string_view>({
-    "-packages/torch/",
-    "-packages/triton/",
-    "-packages/jax/",
-    "-packages/cupy/",
-    "-packages/numba/",
-    "-packages/pyopencl/",
-    "-packages/pytools/",
-    "/tracebay/_",
-    "<pyopencl",
-    "<pytools",
-    "<frozen ",
-});
-
-bool is_the_programs(std::string_view frame) {
-  const auto has = [&](std::string_view mark) {
-    return frame.find(mark) != std::string_view::npos;
-  };
-  const bool is_standard = has("/lib/python3") && !has("-packages/");
-  return !is_standard && !frame.starts_with("torch/") && std::ranges::none_of(framework_marks, has);
-}
-
-std::int64_t number_at(const Event& event, std::string_view key) {
-  const timeline::Arg* arg = event.find(key);
-  return arg != nullptr && arg->type <= timeline::Type::unsigned_integer ? arg->value.i : -1;
-}
-
-}  // namespace
 
 // Takes operators by number, and remembers the latest ones: those around the next are among them,
 // unless it has 65,536 elder siblings.
@@ -83,30 +52,17 @@ private:
 };
 
 LineTally::Line LineTally::line_of(const Event& event) {
-  const timeline::Arg* stack = event.find(timeline::stack_key);
-  if (stack == nullptr || stack->type != timeline::Type::text || stack->length == 0) {
-    return std::nullopt;
-  }
-  const auto first_of = [](std::string_view frames) {
-    return frames.substr(0, frames.find(timeline::frame_separator));
-  };
-  for (std::string_view rest = stack->text(); !rest.empty();
-       rest.remove_prefix(std::min(rest.size(), first_of(rest).size() + 1))) {
-    if (is_the_programs(first_of(rest))) {
-      return names_.number(timeline::Symbol(first_of(rest)));
-    }
-  }
-  return names_.number(timeline::Symbol(first_of(stack->text())));
+  const std::string_view line = program_line(event);
+  return line.empty() ? Line() : names_.number(timeline::Symbol(line));
 }
 
 void LineTally::add(const Event& slice) {
   if (slice.is_work()) {
     work_.push({slice.launch, slice.op, slice.duration()});
   } else if (slice.is_operator()) {
-    const std::int64_t sequence =
-        std::max<std::int64_t>(number_at(slice, timeline::sequence_key), -1);
-    operators_.push({slice.op, slice.parent, sequence, line_of(slice),
-                     sequence >= 0 && number_at(slice, timeline::forward_thread_key) > 0});
+    const Sequence sequence = sequence_of(slice);
+    operators_.push(
+        {slice.op, slice.parent, sequence.number, line_of(slice), sequence.is_backward});
   } else if (!slice.on_device() && slice.launch != 0) {
     launches_.push({slice.launch, line_of(slice)});
   }

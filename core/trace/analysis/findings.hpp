@@ -1,0 +1,33 @@
+// What to fix first. docs/findings.md has the rules.
+#pragma once
+
+#include <vector>
+
+#include "core/trace/analysis/idle/course.hpp"
+#include "core/trace/analysis/idle/scenes.hpp"
+
+namespace tracebay::analysis {
+
+class Findings {
+public:
+  // Chooses them, and asks for the scenes of their examples.
+  Findings(const std::vector<Course>& courses, SceneFinder& scenes);
+
+  // Once the scenes are found, and the summary has its operators and its loss.
+  void put_into_words(const timeline::Info& info, Summary& summary) const;
+
+  struct Candidate {
+    std::size_t rule = 0;  // A Waste, or waste_count for slow steps.
+    std::size_t process = 0;
+    std::int64_t at_stake = 0;
+    std::int64_t out_of = 0;
+    std::size_t others = 0;  // Further processes that it affects.
+    Scene scene;
+  };
+
+private:
+  const std::vector<Course>& courses_;
+  std::vector<Candidate> chosen_;
+};
+
+}  // namespace tracebay::analysis
