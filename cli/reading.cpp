@@ -50,7 +50,7 @@ std::string name_of_input(const std::string& path) {
   return (whole.has_filename() ? whole : whole.parent_path()).filename();
 }
 
-const std::string& checked_page_name(const std::string& name) {
+std::string checked_page_name(const std::string& name) {
   if (const std::string lower = trimmed_lower(name);
       !lower.ends_with(".html") && !lower.ends_with(".htm")) {
     throw invalid_argument("the name of the report must end in .html: " + name);

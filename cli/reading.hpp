@@ -35,7 +35,7 @@ std::size_t parse_top(const std::optional<std::string>& top);
 std::string name_of_input(const std::string& path);
 
 // Throws unless it ends in .html, which also keeps a slip of the hand from replacing a trace.
-const std::string& checked_page_name(const std::string& name);
+std::string checked_page_name(const std::string& name);
 
 void warn(const std::string& text);
 

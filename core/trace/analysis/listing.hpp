@@ -13,6 +13,7 @@ namespace tracebay::analysis {
 
 using Cells = std::vector<std::string>;
 using Columns = std::vector<TextTable::Column>;
+inline constexpr auto left = TextTable::left;
 
 template <typename T>
 std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {

@@ -52,7 +52,7 @@ analysis_dep = declare_dependency(
     'text_table.cpp',
     'text_view.cpp',
     'verdict.cpp',
-    dependencies: [timeline_dep, rapidjson_dep],
+    dependencies: [timeline_dep, json_dep, rapidjson_dep],
     kwargs: core_kwargs,
   ),
   dependencies: timeline_dep,

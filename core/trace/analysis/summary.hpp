@@ -91,9 +91,9 @@ inline Cause main_cause(const IdleTimes& idle) {
   return static_cast<Cause>(std::ranges::max_element(idle) - idle.begin());
 }
 
-// How a step compares with the others of its process. A stub has no device work, unlike them.
-enum class Pace : std::uint8_t { steady, slow, warm_up, stub };
-inline constexpr std::array pace_names{"steady", "slow", "warm-up", "stub"};
+// How a step compares with the others of its process.
+enum class Pace : std::uint8_t { steady, slow, warm_up, ending };
+inline constexpr std::array pace_names{"steady", "slow", "warm-up", "ending"};
 
 enum class Group : std::uint8_t { kernel, api, other };
 inline constexpr std::array<const char*, 3> group_names{"kernel", "api", "other"};

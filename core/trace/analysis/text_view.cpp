@@ -10,8 +10,6 @@
 namespace tracebay::analysis {
 namespace {
 
-constexpr auto left = TextTable::left;
-
 constexpr std::size_t closing_rows = 5;
 constexpr std::size_t list_rows = 32;
 constexpr std::size_t result_rows = 200;

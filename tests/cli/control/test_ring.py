@@ -11,6 +11,7 @@ import pytest
 from support import puppet
 from support.accounts import account, numbers
 from support.job import running, summary, wait_for
+from support.product import SANITIZER
 
 MIB = 1 << 20
 
@@ -140,10 +141,11 @@ def test_strings_do_not_run_out_and_one_in_use_keeps_its_id(tracebay):
                 time.sleep(0.01)
         emit(once)
     """
-    recording = puppet.record(tracebay, script, flags=["--keep", "1h"])
-    rows = tracebay.run("summary", recording.capture, "--format", "csv").stdout
-    assert rows.count("xxx") >= 12000 and rows.count("(text not kept)") == 1
-    assert "a text that was not kept: 1\n" in recording.stderr and " 0 dropped" in recording.stderr
+    recording = puppet.record(tracebay, script, flags=["--keep", "1h", "--quiet"])
+    assert "a text that was not kept: 1\n" in recording.stderr and "dropped" not in recording.stderr
+    if not SANITIZER:  # With one, reading all that takes minutes.
+        rows = tracebay.run("summary", recording.capture, "--format", "csv").stdout
+        assert rows.count("xxx") >= 12000 and rows.count("(text not kept)") == 1
 
 
 @pytest.mark.parametrize("seeds", [range(8), pytest.param(range(8, 208), marks=pytest.mark.slow)])

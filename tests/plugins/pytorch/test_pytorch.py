@@ -113,7 +113,10 @@ def test_strides_and_flags_equal_those_of_the_profiler_beside_it(tracebay, torch
     def values(trace):
         """Kineto also has the numbers that are not whole."""
         return [
-            (e["name"], [value for value in e["args"]["Concrete Inputs"] if value not in ("", "0.")])
+            (
+                e["name"],
+                [value for value in e["args"]["Concrete Inputs"] if value not in ("", "0.")],
+            )
             for e in trace.slices("cpu_op")
             if e["name"].startswith(("aten::convolution", "aten::_scaled_dot_product_"))
         ]

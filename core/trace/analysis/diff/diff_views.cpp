@@ -9,7 +9,7 @@ namespace tracebay::analysis {
 namespace {
 
 // Grows only when a key changes its meaning or goes away.
-constexpr std::int64_t json_format = 1;
+constexpr std::int64_t diff_format = 1;
 
 std::string sign_of(const Change& change) { return change.difference() < 0 ? "-" : "+"; }
 
@@ -35,8 +35,7 @@ std::string list_text(const ChangeList& list, std::size_t rows) {
   if (changed.empty()) {
     return list.changes.empty() ? "" : concat("\n", list.title, ": no change\n");
   }
-  const Columns columns{{"Before"}, {"After"}, {"Change"},
-                        {""},       {"Noise"}, {"Name", TextTable::left}};
+  const Columns columns{{"Before"}, {"After"}, {"Change"}, {""}, {"Noise"}, {"Name", left}};
   return listing(list.title, columns, changed, rows,
                  [](const Change& change) {
                    const bool is_in_both = change.outcome < Outcome::added;
@@ -60,7 +59,7 @@ void write_run(const Run& run, std::size_t rows, JsonOutput& out) {
 }
 
 void write_members(const Comparison& comparison, const JsonLimits& limits, JsonOutput& out) {
-  out.member("format", json_format);
+  out.member("format", diff_format);
   out.key("before").object([&] { write_run(comparison.before, limits.rows, out); });
   out.key("after").object([&] { write_run(comparison.after, limits.rows, out); });
   out.member("regression", comparison.fail_above ? std::optional(comparison.regression.has_value())

@@ -82,7 +82,15 @@ void judge_pace(Course& course) {
   // A profiler leaves such a step at its end.
   if (std::ranges::any_of(course.periods, &Period::work_count)) {
     for (; periods.back()->work_count == 0; periods.pop_back()) {
-      periods.back()->pace = Pace::stub;
+      periods.back()->pace = Pace::ending;
+    }
+  }
+  // Nothing closes the last step but the end of the program, or of the session.
+  if (periods.size() > 1) {
+    const Period& before = *periods.end()[-2];
+    if (periods.back()->tail - before.tail > before.time.span / 2) {
+      periods.back()->pace = Pace::ending;
+      periods.pop_back();
     }
   }
   const std::size_t warm_up = warm_up_length(periods, course.has_steps);

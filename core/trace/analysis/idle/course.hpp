@@ -37,6 +37,7 @@ struct Period {
   Breakdown time;
   IdleTimes idle{};
   std::array<std::int64_t, waste_count> waste{};
+  std::int64_t tail = 0;  // After its last work.
   std::int64_t work_count = 0;
   std::int64_t wait_count = 0;
 

@@ -5,8 +5,6 @@
 namespace tracebay::analysis {
 namespace {
 
-constexpr auto left = TextTable::left;
-
 std::string paragraph(const std::string& text) {
   constexpr std::size_t width = 100;
   const std::string indent(5, ' ');
@@ -14,7 +12,7 @@ std::string paragraph(const std::string& text) {
   std::size_t used = width;
   for (const std::string& word : split(printable(text), ' ')) {
     const bool fits = used + 1 + word.size() <= width;
-    lines += (fits ? " " : "\n" + indent) + word;
+    lines.append(fits ? " " : "\n" + indent).append(word);
     used = (fits ? used + 1 : indent.size()) + word.size();
   }
   return lines;

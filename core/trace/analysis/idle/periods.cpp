@@ -145,6 +145,7 @@ void PeriodTally::finish_steps(std::uint32_t process,
     // No work of this step ends its last gap, so all of that is before a launch.
     take_gap({work_end, end, end, 0, process, step.thread, no_index, index});
     track.finish(step);
+    step.tail = end - work_end;
     step.time.span = end - step.start;
     previous_host_end = step.host_end;
     previous_end = end;

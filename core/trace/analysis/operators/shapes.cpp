@@ -1,10 +1,6 @@
 #include "core/trace/analysis/operators/shapes.hpp"
 
-#include "core/support/rapidjson_stack.hpp"
-
-#include <rapidjson/document.h>
-
-#include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/support/text.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
@@ -20,29 +16,24 @@ std::string_view json_at(const timeline::Event& op, std::string_view key) {
   return arg != nullptr && arg->type == timeline::Type::json ? arg->text() : "";
 }
 
-rapidjson::Document take_array(std::string_view& key) {
-  const std::size_t length = key.find(end_mark);
-  rapidjson::Document array;
-  if (array.Parse<rapidjson::kParseIterativeFlag>(key.begin(), length).HasParseError() ||
-      !array.IsArray()) {
-    array.SetArray();
-  }
-  key.remove_prefix(length + 1);
-  return array;
+nlohmann::json take_array(std::string_view& key) {
+  const std::string_view text = key.substr(0, key.find(end_mark));
+  key.remove_prefix(text.size() + 1);
+  nlohmann::json array = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return array.is_array() ? std::move(array) : nlohmann::json::array();
 }
 
-std::string text_at(const rapidjson::Value& array, rapidjson::SizeType index) {
-  return index < array.Size() && array[index].IsString() ? valid_utf8(array[index].GetString())
-                                                         : "";
+std::string text_at(const nlohmann::json& array, std::size_t index) {
+  return index < array.size() && array[index].is_string() ? array[index].get<std::string>() : "";
 }
 
 // A list of tensors has a list of shapes.
-std::string shape_text(const rapidjson::Value& shape, int depth = 2) {
-  if (!shape.IsArray() || depth == 0) {
-    return shape.IsInt64() ? std::to_string(shape.GetInt64()) : "?";
+std::string shape_text(const nlohmann::json& shape, int depth = 2) {
+  if (!shape.is_array() || depth == 0) {
+    return shape.is_number_integer() ? std::to_string(shape.get<std::int64_t>()) : "?";
   }
   std::vector<std::string> parts;
-  for (const rapidjson::Value& part : shape.GetArray()) {
+  for (const nlohmann::json& part : shape) {
     parts.push_back(shape_text(part, depth - 1));
   }
   return concat("[", join(parts, ", "), "]");
@@ -52,21 +43,21 @@ Shape shape_of(std::string_view key) {
   if (key == other_names) {
     return {{{std::string(key)}}};
   }
-  const rapidjson::Document shapes = take_array(key);
-  const rapidjson::Document types = take_array(key);
-  const rapidjson::Document values = take_array(key);
+  const nlohmann::json shapes = take_array(key);
+  const nlohmann::json types = take_array(key);
+  const nlohmann::json values = take_array(key);
   std::vector<OperatorInput> inputs;
   std::vector<std::string> shown_shapes;
   std::vector<std::string> shown_types;
-  for (rapidjson::SizeType index = 0; index < shapes.Size(); ++index) {
+  for (std::size_t index = 0; index < shapes.size(); ++index) {
     OperatorInput& input = inputs.emplace_back();
     input.type = text_at(types, index);
     input.value = text_at(values, index);
-    if (!shapes[index].IsArray()) {
+    if (!shapes[index].is_array()) {
       continue;
     }
-    for (const rapidjson::Value& size : shapes[index].GetArray()) {
-      input.sizes.push_back(size.IsUint64() ? size.GetDouble() : 0);
+    for (const nlohmann::json& size : shapes[index]) {
+      input.sizes.push_back(size.is_number_unsigned() ? size.get<double>() : 0);
     }
     if (!input.sizes.empty() || (!input.type.empty() && !input.type.starts_with("Scalar"))) {
       shown_shapes.push_back(shape_text(shapes[index]));

@@ -49,19 +49,18 @@ bool mending_may_help(rapidjson::ParseErrorCode error) {
 // Fills a JsonValue from RapidJSON's callbacks. Numbers stay text, so that none is rounded.
 class JsonScanner::Parser : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Parser> {
 public:
-  // `text` is followed by `padding` NULs.
-  Outcome parse(std::string_view text, bool open_members) {
-    if (texts_.size() < text.size()) {
-      texts_.resize(text.size());
-    }
-    free_text_ = texts_.data();
+  // `copy` is the text again, followed by `padding` NULs. Strings are decoded in it, which is far
+  // faster than into a buffer, and spoils it up to the outcome's offset and a token more.
+  // Inlining all of the reader saves a sixth of a summary's time.
+  [[gnu::flatten]] Outcome parse(const char* text, char* copy, bool open_members) {
+    text_ = text;
     value_.members.clear();
     value_.args.clear();
     open_members_ = open_members;
     depth_ = 0;
-    stream_ = rapidjson::StringStream(text.begin());
-    constexpr unsigned flags =
-        rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag;
+    stream_ = rapidjson::InsituStringStream(copy);
+    constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseStopWhenDoneFlag |
+                               rapidjson::kParseNumbersAsStringsFlag;
     const rapidjson::ParseResult result = reader_.Parse<flags>(stream_, *this);
     return {result.IsError() ? result.Offset() : stream_.Tell(), result.Code()};
   }
@@ -83,15 +82,13 @@ public:
   bool Null() { return add(JsonType::null, "null"); }
   bool Bool(bool value) { return add(JsonType::boolean, value ? "true" : "false"); }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return add(JsonType::number, keep(text, size));
+    return add(JsonType::number, {text, size});
   }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return add(JsonType::string, keep(text, size));
+    return add(JsonType::string, {text, size});
   }
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    if (wanted()) {
-      levels_[depth_].key = keep(text, size);
-    }
+    levels_[depth_].key = {text, size};
     return true;
   }
   bool StartObject() {
@@ -112,16 +109,6 @@ private:
 
   [[nodiscard]] bool wanted() const { return depth_ == 0 || levels_[depth_].members != nullptr; }
 
-  // Decoded text is never longer than its JSON, so there is room.
-  std::string_view keep(const char* text, std::size_t size) {
-    if (!wanted()) {
-      return {};
-    }
-    char* const kept = free_text_;
-    free_text_ = std::copy_n(text, size, kept);
-    return {kept, size};
-  }
-
   bool add(JsonType type, std::string_view text) {
     if (depth_ == 0) {
       value_.type = type;
@@ -137,20 +124,19 @@ private:
     if (++depth_ > max_nesting) {
       return false;
     }
-    levels_[depth_] = {stream_.src_ - 1, members, {}};
+    levels_[depth_] = {text_ + stream_.Tell() - 1, members, {}};
     return true;
   }
 
   bool close(JsonType type) {
     const char* const start = levels_[depth_--].start;
-    return add(type, {start, stream_.src_});
+    return add(type, {start, text_ + stream_.Tell()});
   }
 
   rapidjson::Reader reader_;
-  rapidjson::StringStream stream_{nullptr};
+  rapidjson::InsituStringStream stream_{nullptr};
   JsonValue value_;
-  std::vector<char> texts_;
-  char* free_text_ = nullptr;
+  const char* text_ = nullptr;
   std::array<Level, max_nesting + 1> levels_{};
   std::size_t depth_ = 0;
   bool open_members_ = false;
@@ -182,6 +168,7 @@ bool JsonScanner::refill() {
   const std::size_t count = source_.read(&window_[size_], window_.size() - padding - size_);
   size_ += count;
   std::fill_n(&window_[size_], padding, '\0');
+  copy_.assign(window_.data(), &window_[size_] + padding);
   return count != 0;
 }
 
@@ -206,16 +193,19 @@ const JsonValue& JsonScanner::read(bool open_members) {
   peek();
   Outcome outcome{};
   do {
-    outcome = parser_->parse(unread(), open_members);
+    outcome = parser_->parse(&window_[next_], &copy_[next_], open_members);
   } while (outcome.offset + longest_token >= unread().size() && refill());
   if (outcome.error == rapidjson::kParseErrorNone) {
     if (outcome.offset + longest_token >= unread().size()) {
-      parser_->parse(unread(), open_members);  // The last refill moved the text.
+      parser_->parse(&window_[next_], &copy_[next_],
+                     open_members);  // The last refill moved the text.
     }
     next_ += outcome.offset;
     return parser_->value();
   }
 
+  std::copy_n(&window_[next_], std::min(outcome.offset + longest_token, unread().size()),
+              &copy_[next_]);
   const bool at_end = outcome.offset + longest_token >= unread().size();
   if (at_end || mending_may_help(outcome.error)) {
     std::optional<MendedJson> mended;
@@ -227,9 +217,8 @@ const JsonValue& JsonScanner::read(bool open_members) {
     }
     if (mended) {
       mended_ = std::move(mended->text);
-      const std::size_t size = mended_.size();
-      mended_.append(padding, '\0');
-      const Outcome second = parser_->parse({mended_.data(), size}, open_members);
+      mended_copy_ = mended_ + std::string(padding, '\0');
+      const Outcome second = parser_->parse(mended_.data(), mended_copy_.data(), open_members);
       if (second.error == rapidjson::kParseErrorNone) {
         ++mended_count_;
         next_ += mended->original_size;

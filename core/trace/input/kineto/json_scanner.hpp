@@ -66,10 +66,12 @@ private:
   ByteSource source_;
   std::unique_ptr<Parser> parser_;
   std::vector<char> window_;
+  std::vector<char> copy_;  // Of the window, for the parser to write in.
   std::uint64_t window_offset_ = 0;
   std::size_t next_ = 0;
   std::size_t size_ = 0;
   std::string mended_;
+  std::string mended_copy_;
   std::uint64_t mended_count_ = 0;
 };
 

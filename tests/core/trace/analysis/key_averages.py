@@ -18,7 +18,13 @@ for event in slices:
     if event["cat"] == "cpu_op":
         number, start = event["args"]["External id"], event["ts"]
         operators[number] = FunctionEvent(
-            number, event["name"], event["tid"], start, start + event["dur"], use_device="cuda", stack=[]
+            number,
+            event["name"],
+            event["tid"],
+            start,
+            start + event["dur"],
+            use_device="cuda",
+            stack=[],
         )
 for event in slices:
     if event["cat"] in ("kernel", "gpu_memcpy", "gpu_memset"):
@@ -27,4 +33,6 @@ for event in slices:
 events = EventList(operators.values(), use_device="cuda")
 events._build_tree()
 averages = events.key_averages()
-print(json.dumps({row.key: [row.self_device_time_total, row.device_time_total] for row in averages}))
+print(
+    json.dumps({row.key: [row.self_device_time_total, row.device_time_total] for row in averages})
+)

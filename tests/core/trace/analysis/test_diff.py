@@ -41,14 +41,22 @@ def diff(tracebay, *arguments, **options):
 
 
 def changes(rows):
-    return [(row["name"], row["change_ns"] / 1000, row["verdict"]) for row in rows if row["verdict"] != "same"]
+    return [
+        (row["name"], row["change_ns"] / 1000, row["verdict"])
+        for row in rows
+        if row["verdict"] != "same"
+    ]
 
 
 def test_runs_of_different_lengths_compare_step_by_step(tracebay, run):
     before = run("before", steps=30, pause=lambda number: 900_000 * (number == 0))
     after = run("after", steps=8, times={"aten::mm": 7000, "aten::gelu": 4500}, pause=lambda _: 300)
     result = diff(tracebay, before, after)
-    assert (result["before"]["steps"], result["after"]["steps"], result["regression"]) == (29, 8, None)
+    assert (result["before"]["steps"], result["after"]["steps"], result["regression"]) == (
+        29,
+        8,
+        None,
+    )
     assert changes(result["step"])[0] == ("step time", 1800, "slower")
     assert changes(result["breakdown"]) == [("compute", 1500, "slower"), ("idle", 300, "slower")]
     assert changes(result["idle"]) == [("input", 300, "slower")]
@@ -82,7 +90,13 @@ def test_noise_is_no_change_and_hides_no_regression(tracebay, run):
     result = diff(tracebay, before, slower, "--fail-above", "3%", check=3)
     assert [row[0] for row in changes(result["operators"])] == ["aten::relu"]
     few = {"steps": 4, "jitter": 0.1}
-    result = diff(tracebay, run("a", **few), run("b", seed=5, times={**USUAL, "aten::relu": 4500}, **few), "--fail-above", 0)
+    result = diff(
+        tracebay,
+        run("a", **few),
+        run("b", seed=5, times={**USUAL, "aten::relu": 4500}, **few),
+        "--fail-above",
+        0,
+    )
     assert result["step"][0]["noise_ns"] > abs(result["step"][0]["change_ns"]) > 200_000
 
 
@@ -123,7 +137,10 @@ def test_runs_without_steps_compare_their_totals(tracebay, tmp_path, run):
     assert changes(result["step"]) == [("total time", 5, "slower")]
     assert changes(result["kernels"]) == [("k", 10, "slower")]
     assert "noise is not known" in result["notices"][0]
-    assert "stepped.json has steps and a.json has none" in tracebay.run("diff", "a.json", run("stepped"), check=1).stderr
+    assert (
+        "stepped.json has steps and a.json has none"
+        in tracebay.run("diff", "a.json", run("stepped"), check=1).stderr
+    )
 
 
 def test_operators_that_only_one_run_recorded_are_not_all_new(tracebay, tmp_path, run):
@@ -135,11 +152,17 @@ def test_operators_that_only_one_run_recorded_are_not_all_new(tracebay, tmp_path
 
 def test_bad_input_is_named(tracebay, tmp_path, run):
     good, empty = run("good"), write_trace(tmp_path / "empty.json", [])
-    assert "empty.json has neither steps nor device work" in tracebay.run("diff", good, empty, check=1).stderr
+    assert (
+        "empty.json has neither steps nor device work"
+        in tracebay.run("diff", good, empty, check=1).stderr
+    )
     assert "absent" in tracebay.run("diff", good, "absent", check=1).stderr
     assert "must end in .html" in tracebay.run("diff", good, good, "-o", good, check=2).stderr
     for limit in "-1", "nan", "5%%", "five", "%":
-        assert "takes a percentage" in tracebay.run("diff", good, good, f"--fail-above={limit}", check=2).stderr
+        assert (
+            "takes a percentage"
+            in tracebay.run("diff", good, good, f"--fail-above={limit}", check=2).stderr
+        )
 
 
 def test_summary_points_to_diff_only_for_two_runs(tracebay, tmp_path, run):

@@ -35,7 +35,10 @@ class Job:
 
     def run(self, time, name="k", category="kernel"):
         number, start = len(self.events) + 1, max(self.now, self.free)
-        self.events += [launch(self.now, number), work(category, name, start, time, correlation=number)]
+        self.events += [
+            launch(self.now, number),
+            work(category, name, start, time, correlation=number),
+        ]
         self.now, self.free = self.now + 1, start + time
 
     def wait(self):
@@ -166,8 +169,20 @@ def test_one_stall_is_counted_once(tracebay, name, expected):
 
     result = summary_of(tracebay, Job(each_step).events)
     assert stakes(result) == {expected: 297}
-    assert [each["step"] for each in result["steps"] if each["processes"][0]["pace"] != "steady"] == [11]
+    assert [
+        each["step"] for each in result["steps"] if each["processes"][0]["pace"] != "steady"
+    ] == [11]
     assert pick(result["gaps"][0], "step", "range", "total_ns") == (11, name, 297e6)
+
+
+def test_a_last_step_that_is_open_until_the_exit_is_not_slow(tracebay):
+    def each_step(job, number):
+        healthy(job, number)
+        job.spend(900 * MS * (number == 19))
+
+    result = summary_of(tracebay, Job(each_step).events)
+    assert result["findings"] == []
+    assert result["steps"][-1]["processes"][0]["pace"] == "ending"
 
 
 def test_every_fourth_step_being_longer_is_a_pattern(tracebay):
@@ -186,7 +201,12 @@ def test_at_most_five_with_the_largest_first(tracebay):
         job.run(11 * MS, "ncclKernel")
         job.run(12 * MS, "Memcpy DtoH (Device -> Pageable)", "gpu_memcpy")
         job.spend(23 * MS)
-        for ms, *what in (13, "next_batch"), (14, "gc", "python_gc"), (15, "log"), (16, "Tracebay: w", "overhead"):
+        for ms, *what in (
+            (13, "next_batch"),
+            (14, "gc", "python_gc"),
+            (15, "log"),
+            (16, "Tracebay: w", "overhead"),
+        ):
             job.spend(ms * MS, *what)
             job.run(1)
 
@@ -216,7 +236,9 @@ def test_loss_and_missing_sources_qualify_a_finding(tracebay):
     }
     events = Job(stalled("load batch")).events
     assert summary_of(tracebay, events)["findings"][0]["caveat"] is None
-    (lossy,) = summary(tracebay, write_trace(tracebay.folder / "l.json", events, **{"tracebay": account}))["findings"]
+    (lossy,) = summary(
+        tracebay, write_trace(tracebay.folder / "l.json", events, **{"tracebay": account})
+    )["findings"]
     assert lossy["caveat"].startswith("Records were lost")
     (bare,) = summary_of(tracebay, Job(stalled()).events)["findings"]
     assert bare["caveat"].startswith("The trace has no ranges")

@@ -51,7 +51,12 @@ def test_each_part_of_a_gap_has_one_cause(tracebay):
 
 
 def test_work_that_was_queued_or_has_no_launch(tracebay):
-    events = [launch(1, 1), kernel("a", 0, 10), kernel("b", 13, 2, correlation=1), kernel("c", 20, 1)]
+    events = [
+        launch(1, 1),
+        kernel("a", 0, 10),
+        kernel("b", 13, 2, correlation=1),
+        kernel("c", 20, 1),
+    ]
     assert causes(summary_of(tracebay, events)) == {"launch": 3, "unknown": 5}
 
 
@@ -60,7 +65,9 @@ def test_work_that_is_stamped_before_its_launch(tracebay):
     assert causes(summary_of(tracebay, events)) == {"host": 10}
 
 
-@pytest.mark.parametrize(("name", "cause"), [("autograd::engine::evaluate_function: X", "input"), ("mm", "host")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("autograd::engine::evaluate_function: X", "input"), ("mm", "host")]
+)
 def test_only_autograds_thread_waits_for_anothers_loader(tracebay, name, cause):
     main = [launch(-5, 2), kernel("own", 0, 1, correlation=2), span("## data_load ##", 10, 90)]
     events = gap(*main, operator(name, 99, 5, tid=101), tid=101)
@@ -117,7 +124,11 @@ def test_causes_equal_a_count_of_each_microsecond(tracebay, seed):
 
 def assert_causes_add_up(result):
     for device in result["devices"]:
-        own = [r for r in result["idle"] if pick(r, "process", "label") == pick(device, "process", "label")]
+        own = [
+            r
+            for r in result["idle"]
+            if pick(r, "process", "label") == pick(device, "process", "label")
+        ]
         assert sum(row["total_ns"] for row in own) == device["idle_ns"]
     for part in (part for each in result["steps"] for part in each["processes"]):
         assert sum(part["idle"].values()) == part["idle_ns"]

@@ -49,17 +49,42 @@ FLASH = "aten::_scaled_dot_product_flash_attention"
         ("aten::addmm", ([7], [3, 5], [5, 7], "1", "1"), 210 + 21, 7 + 71),
         ("aten::bmm", ([2, 3, 5], [2, 5, 7]), 420, 142),
         # The output is 2 x 4 x 5 x 5, and transposed 2 x 6 x 18 x 18.
-        ("aten::convolution", (IMAGES, FILTERS, "", *STRIDED, "False", "[0, 0]", "2"), 2 * 200 * 27, 972 + 108 + 200),
-        ("aten::convolution", (IMAGES, [6, 3, 3, 3], "", *STRIDED, "True", "[1]", "2"), 2 * 972 * 27, 972 + 162 + 3888),
+        (
+            "aten::convolution",
+            (IMAGES, FILTERS, "", *STRIDED, "False", "[0, 0]", "2"),
+            2 * 200 * 27,
+            972 + 108 + 200,
+        ),
+        (
+            "aten::convolution",
+            (IMAGES, [6, 3, 3, 3], "", *STRIDED, "True", "[1]", "2"),
+            2 * 972 * 27,
+            972 + 162 + 3888,
+        ),
         (
             "aten::convolution_backward",
-            ([2, 4, 5, 5], IMAGES, FILTERS, "[0]", *STRIDED, "False", "[0]", "2", "[True, True, False]"),
+            (
+                [2, 4, 5, 5],
+                IMAGES,
+                FILTERS,
+                "[0]",
+                *STRIDED,
+                "False",
+                "[0]",
+                "2",
+                "[True, True, False]",
+            ),
             4 * 200 * 27,
             2 * 1280,
         ),
         (FLASH, (QUERY, KEY, VALUE, "0.", "False"), 2 * 160 * 20 * 48, ATTENTION_ELEMENTS),
         (FLASH, (QUERY, KEY, VALUE, "0.", "True"), 160 * 20 * 48, ATTENTION_ELEMENTS),
-        (f"{FLASH}_backward", (QUERY, QUERY, KEY, VALUE, *[""] * 7, "False"), 2 * 160 * 20 * 112, 2 * ATTENTION_ELEMENTS),
+        (
+            f"{FLASH}_backward",
+            (QUERY, QUERY, KEY, VALUE, *[""] * 7, "False"),
+            2 * 160 * 20 * 112,
+            2 * ATTENTION_ELEMENTS,
+        ),
     ],
 )
 def test_the_modelled_rates(tracebay, name, given, flops, elements):
@@ -74,7 +99,10 @@ def test_the_modelled_rates(tracebay, name, given, flops, elements):
     [
         (FLASH, {"dims": [QUERY, KEY, VALUE, [], []]}),
         ("aten::convolution", {"dims": [IMAGES, FILTERS, *[[]] * 7]}),
-        ("aten::convolution", inputs(IMAGES, FILTERS, "", "[0, 0]", *STRIDED[1:], "False", "[0]", "1")),
+        (
+            "aten::convolution",
+            inputs(IMAGES, FILTERS, "", "[0, 0]", *STRIDED[1:], "False", "[0]", "1"),
+        ),
         ("aten::mm", {"dims": [[3, 5], [6, 7]]}),
         ("aten::mm", {"dims": [[3, 5]]}),
         ("aten::mm", {"dims": [[3, "x"], [{"a": 1}, [[[7]]]]]}),
@@ -92,7 +120,10 @@ def test_autocasts_outer_call_is_not_modelled_again(tracebay, tmp_path):
     path = write_trace(tmp_path / "t.json", calls.events)
     result = summary(tracebay, path)
     assert pick(result["operators"][0], "device_ns", "modelled_tflop_per_s") == (8000, 1)
-    assert [pick(row, "shapes", "types", "device_ns", "modelled_tflop_per_s") for row in result["shapes"]] == [
+    assert [
+        pick(row, "shapes", "types", "device_ns", "modelled_tflop_per_s")
+        for row in result["shapes"]
+    ] == [
         ("[100, 100], [100, 100]", "float, float", 8000, None),
         ("[100, 100], [100, 100]", f"{HALF}, {HALF}", 2000, 1),
     ]
@@ -137,7 +168,9 @@ def test_operator_times_equal_key_averages(tracebay, traces, peer):
 
 
 def shown_kernels(tracebay, path):
-    table = tracebay.run("summary", path, "--top", 500).stdout.split("\nKernels")[1].split("\n\n")[0]
+    table = (
+        tracebay.run("summary", path, "--top", 500).stdout.split("\nKernels")[1].split("\n\n")[0]
+    )
     _, titles, *rows = table.splitlines()
     return [row[titles.index("Name") :] for row in rows]
 
@@ -145,17 +178,33 @@ def shown_kernels(tracebay, path):
 def test_a_short_name_keeps_what_differs(tracebay, tmp_path):
     def elementwise(width, functor):
         arguments = f"at::native::{functor}, std::array<char*, 3ul> "
-        return f"void at::native::vectorized_elementwise_kernel<{width}, {arguments}>(int, {arguments})"
+        function = f"at::native::vectorized_elementwise_kernel<{width}, {arguments}>"
+        return f"void {function}(int, {arguments})"
 
-    tensile = "Cijk_Alik_Bljk_BBS_BH_MT128x128x64_MI16x16x1_SN_LDSB1_{}_AFC1_AFEM8_ASEM32_CLR1_WG32_8_1_WGM8"
+    tensile = "Cijk_Alik_Bljk_BBS_BH_MT128x128x64_MI16x16x1_SN_LDSB1_{}_AFC1_AFEM8_WG32_8_1_WGM8"
     names = {
-        elementwise(4, "CUDAFunctor_add<float>"): "vectorized_elementwise_kernel<CUDAFunctor_add> [4]",
-        elementwise(8, "CUDAFunctor_add<c10::Half>"): "vectorized_elementwise_kernel<CUDAFunctor_add> [8]",
-        elementwise(4, "BinaryFunctor<float, internal::MulFunctor<float> >"): "vectorized_elementwise_kernel<MulFunctor>",
+        elementwise(
+            4, "CUDAFunctor_add<float>"
+        ): "vectorized_elementwise_kernel<CUDAFunctor_add> [4]",
+        elementwise(
+            8, "CUDAFunctor_add<c10::Half>"
+        ): "vectorized_elementwise_kernel<CUDAFunctor_add> [8]",
+        elementwise(
+            4, "BinaryFunctor<float, internal::MulFunctor<float> >"
+        ): "vectorized_elementwise_kernel<MulFunctor>",
         "void brief<float, 4>(int)": "void brief<float, 4>(int)",
     }
-    long_names = [tensile.format("GSU1"), tensile.format("GSU2"), "x" * 99 + "é" * 99, "x" * 98 + "é" * 99, "<" * 99, "(" * 99 + ")"]
-    events = [kernel(name, 100 * index, 50 - index) for index, name in enumerate([*names, *long_names])]
+    long_names = [
+        tensile.format("GSU1"),
+        tensile.format("GSU2"),
+        "x" * 99 + "é" * 99,
+        "x" * 98 + "é" * 99,
+        "<" * 99,
+        "(" * 99 + ")",
+    ]
+    events = [
+        kernel(name, 100 * index, 50 - index) for index, name in enumerate([*names, *long_names])
+    ]
     shown = shown_kernels(tracebay, write_trace(tmp_path / "t.json", events))
     assert shown[:4] == list(names.values())
     assert [name[-6:] for name in shown[4:6]] == ["[GSU1]", "[GSU2]"]
@@ -170,4 +219,7 @@ def test_no_two_kernels_of_a_real_job_look_the_same(tracebay, traces):
 
 @pytest.mark.parametrize("value", ["0", "-1", "1.5", "many"])
 def test_a_bad_top_is_refused(tracebay, value):
-    assert "--top takes a whole number" in tracebay.run("summary", "x", f"--top={value}", check=2).stderr
+    assert (
+        "--top takes a whole number"
+        in tracebay.run("summary", "x", f"--top={value}", check=2).stderr
+    )

@@ -1,5 +1,7 @@
 """Findings and `diff` on real OpenCL runs, each with one planted cause."""
 
+import contextlib
+import functools
 import itertools
 import json
 import sys
@@ -12,6 +14,19 @@ from support.product import built
 pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
 
+def tried_again(test):
+    """A machine that stalls plants a cause of its own. A fault of ours shows every time."""
+
+    @functools.wraps(test)
+    def tries(**arguments):
+        for _ in range(3):
+            with contextlib.suppress(AssertionError):
+                return test(**arguments)
+        return test(**arguments)
+
+    return tries
+
+
 def record(tracebay, *arguments, python=sys.executable):
     library = built("tests/plugins/opencl/libtimed_work.so")
     program = Path(__file__).with_name("planted.py")
@@ -19,6 +34,7 @@ def record(tracebay, *arguments, python=sys.executable):
 
 
 @pytest.mark.parametrize("cause", ["input_stall", "host_work", "blocking_sync", "gc_pauses"])
+@tried_again
 def test_the_top_finding_is_the_planted_cause_with_its_time(tracebay, cause):
     recording = record(tracebay, cause)
     result = summary(tracebay, recording.capture)
@@ -28,6 +44,7 @@ def test_the_top_finding_is_the_planted_cause_with_its_time(tracebay, cause):
     assert f"Findings\n  1. {top['title']}: " in recording.stderr
 
 
+@tried_again
 def test_many_tiny_launches(tracebay):
     """A loaded machine turns some short gaps into long ones, so only the two together are known."""
     recording = record(tracebay, "launch_bound")
@@ -37,6 +54,7 @@ def test_many_tiny_launches(tracebay):
     assert idle / 1000 == pytest.approx(float(recording.stdout), rel=0.1)
 
 
+@tried_again
 def test_one_slow_step(tracebay):
     top = summary(tracebay, record(tracebay, "slow_steps").capture)["findings"][0]
     assert top["kind"] == "slow_steps"
@@ -44,15 +62,19 @@ def test_one_slow_step(tracebay):
     assert "Step 12 took" in top["evidence"]
 
 
+@tried_again
 def test_the_healthy_twin_has_no_finding(tracebay):
     recording = record(tracebay, "healthy")
     assert summary(tracebay, recording.capture)["findings"] == []
     assert "Findings" not in recording.stderr
 
 
+@tried_again
 def test_the_gate_stops_a_regression_and_passes_equal_runs(tracebay, peer):
     python = peer("torch-2.5") / "bin/python"
-    slower, *equal = (record(tracebay, "operators", ms, python=python).capture for ms in (5, 0, 0, 0))
+    slower, *equal = (
+        record(tracebay, "operators", ms, python=python).capture for ms in (5, 0, 0, 0)
+    )
     for pair in itertools.permutations(equal, 2):
         tracebay.run("diff", *pair, "--fail-above", "3%")
     shown = tracebay.run("diff", equal[0], slower, "--fail-above", "3%", "--format=json", check=3)

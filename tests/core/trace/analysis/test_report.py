@@ -56,7 +56,9 @@ def starved_job(path, loading=2000, name="gemm"):
     for number in range(6):
         start, at = at, at + loading * (3 if number == 3 else 1)
         events += [span("load batch", start, at - start), span("forward", at, 400)]
-        for correlation, (op, kernel_name, us) in enumerate([("mm", name, 300), ("relu", "max", 100)], 2 * number + 1):
+        for correlation, (op, kernel_name, us) in enumerate(
+            [("mm", name, 300), ("relu", "max", 100)], 2 * number + 1
+        ):
             events += [operator(op, at, 20), launch(at, correlation)]
             events.append(kernel(kernel_name, at, us, correlation=correlation))
             at += us
@@ -180,7 +182,10 @@ def test_the_page_leads_with_findings_and_has_a_flame_graph_and_a_timeline(brows
 @pytest.mark.slow
 @pytest.mark.unsanitized
 def test_the_page_of_a_comparison(browse, tmp_path):
-    before, after = starved_job(tmp_path / "a.json"), starved_job(tmp_path / "b.json", 3000, MARKUP[0])
+    before, after = (
+        starved_job(tmp_path / "a.json"),
+        starved_job(tmp_path / "b.json", 3000, MARKUP[0]),
+    )
     (view,) = browse((before, after))
     assert view["title"] == "a.json \u2192 b.json"
     assert view["sections"]["idle"]["rows"] == [
