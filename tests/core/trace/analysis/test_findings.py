@@ -1,7 +1,7 @@
 """The findings of `tracebay summary`, on made-up jobs whose loss is known exactly."""
 
 import pytest
-from support import real_traces
+from support import puppet, real_traces
 from support.kineto_files import (
     host,
     kernel,
@@ -259,3 +259,16 @@ def test_the_findings_of_real_traces(tracebay, traces):
 
     assert kinds("h100/gpt2_eager.json.gz")[0] == "launch_bound"
     assert "exposed_communication" in kinds(real_traces.RANK0.path, real_traces.RANK1.path)
+
+
+@pytest.mark.unsanitized
+def test_record_ends_well_without_room_for_its_findings(tracebay):
+    script = """
+        schema, track = p.schema("kernel", KERNEL, on_device=True), p.track()
+        record = Record(schema, p.intern("k"), track, 0, now(), now())
+        for _ in range(100_000):
+            p.host.emit(p.sink, c.byref(record), 1)
+    """
+    shown = puppet.record(tracebay, script, env={"TMPDIR": "/absent"}).stderr
+    assert "Device work: 100,000 in" in shown
+    assert "left to `tracebay summary`: cannot create a temporary file in /absent" in shown
