@@ -118,7 +118,8 @@ def test_a_full_pool_drops_and_counts_and_nobody_waits(tracebay):
         [thread.join() for thread in threads]
     """
     config = {"memory_budget_mb": 1, "keep": "1h"}
-    result = summary(tracebay, puppet.record(tracebay, script, config=config).capture)
+    recording = puppet.record(tracebay, script, config=config, flags=["--quiet"])
+    result = summary(tracebay, recording.capture)
     assert [row["reason"] for row in result["loss"]] == [
         "the pool was full, and a ring never waits"
     ]

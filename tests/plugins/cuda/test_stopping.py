@@ -205,6 +205,7 @@ def test_a_paused_session_leaves_cupti_alone_and_each_window_has_its_kernels(fra
     assert len(recording.export().slices("kernel")) == 6
 
 
+@pytest.mark.unsanitized
 def test_thousands_of_windows_do_not_use_up_the_declarations(framework):
     script = """
         for _ in range(2500):

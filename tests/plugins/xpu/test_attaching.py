@@ -159,8 +159,9 @@ def test_an_embedded_session_notices_another_tool(tracebay, steps, complaint):
     ("code", "flags", "at_exit"),
     [
         ("gpu().xpu_prepare()", [], True),
+        # A session records a moment before its backends have started.
         (
-            "gpu().xpu_prepare()\n    while not recording(): time.sleep(0.01)",
+            "gpu().xpu_prepare()\n    while not recording(): time.sleep(0.01)\n    time.sleep(1)",
             ["--delay", "2"],
             True,
         ),
