@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"

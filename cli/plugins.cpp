@@ -7,6 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "cli/output.hpp"
 #include "cli/plugin_trial.hpp"
 #include "core/host/loader/discovery.hpp"
 #include "core/support/error.hpp"
@@ -91,9 +92,8 @@ Command plugins_command() {
           [format] {
             const Listing listing = try_all();
             const std::string text = *format == "json" ? as_json(listing) : as_table(listing);
-            if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-              throw Error("cannot write the list: " + errno_text(errno));
-            }
+            std::fputs(text.c_str(), stdout);
+            finish_output("the list");
             return 0;
           }};
 }

@@ -1,6 +1,5 @@
 #include "cli/reading.hpp"
 
-#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 
@@ -56,12 +55,6 @@ std::string checked_page_name(const std::string& name) {
     throw invalid_argument("the name of the report must end in .html: " + name);
   }
   return name;
-}
-
-void finish_output(const std::string& what) {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw Error(concat("cannot write ", what, ": ", errno_text(errno)));
-  }
 }
 
 void warn(const std::string& text) {

@@ -39,9 +39,6 @@ std::string checked_page_name(const std::string& name);
 
 void warn(const std::string& text);
 
-// Throws if stdout did not take all of `what`.
-void finish_output(const std::string& what);
-
 analysis::Summary read_summary(const std::vector<std::string>& inputs, const PartArguments& part,
                                analysis::Extras extras);
 

@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/control/job.hpp"
+#include "cli/output.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "core/support/units.hpp"
@@ -28,9 +29,8 @@ int run_status(const StatusArguments& arguments) {
                            : verdict.processes.empty()
                                ? "No process uses a device or makes annotations yet.\n"
                                : analysis::status_as_text(verdict);
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw Error("cannot write the status: " + errno_text(errno));
-  }
+  std::fputs(text.c_str(), stdout);
+  finish_output("the status");
   return 0;
 }
 

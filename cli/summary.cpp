@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/command.hpp"
+#include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/analysis/views.hpp"

@@ -20,17 +20,18 @@ Group group_of(const Event& event) {
 
 void shorten_top_kernels(std::vector<Activity>& activities) {
   constexpr std::size_t count = 1000;
-  std::vector<Activity*> kernels;
-  std::vector<std::string_view> names;
+  std::vector<std::string*> names;
   for (Activity& activity : activities) {
-    if (activity.group == Group::kernel && kernels.size() < count) {
-      kernels.push_back(&activity);
-      names.emplace_back(activity.name);
+    if (activity.group == Group::kernel && names.size() < count) {
+      activity.short_name = activity.name;
+      names.push_back(&activity.short_name);
     }
   }
-  std::vector<std::string> shorts = short_kernel_names(names);
-  for (std::size_t index = 0; index < shorts.size(); ++index) {
-    kernels[index]->short_name = shorts[index] != names[index] ? std::move(shorts[index]) : "";
+  shorten_kernel_names(names);
+  for (Activity& activity : activities) {
+    if (activity.short_name == activity.name) {
+      activity.short_name.clear();
+    }
   }
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 #include <map>
-#include <set>
+#include <vector>
 
 #include "core/support/text.hpp"
 #include "core/trace/analysis/text_table.hpp"
@@ -151,12 +151,12 @@ std::vector<std::string> parts_of(std::string_view name) {
 
 }  // namespace
 
-std::vector<std::string> short_kernel_names(std::span<const std::string_view> names) {
-  std::map<std::string_view, Name> distinct;
+void shorten_kernel_names(std::span<std::string* const> names) {
+  std::map<std::string, Name> distinct;
   std::map<std::string, std::vector<Name*>> by_gist;
-  for (const std::string_view name : names) {
-    if (const auto [entry, is_new] = distinct.try_emplace(name); is_new) {
-      entry->second = {name, gist_of(name)};
+  for (const std::string* name : names) {
+    if (const auto [entry, is_new] = distinct.try_emplace(*name); is_new) {
+      entry->second = {entry->first, gist_of(*name)};
       by_gist[entry->second.gist].push_back(&entry->second);
     }
   }
@@ -178,12 +178,9 @@ std::vector<std::string> short_kernel_names(std::span<const std::string_view> na
       name->gist = ending_in(use == 1 ? marks : concat(marks, " #", std::to_string(use)));
     }
   }
-  std::vector<std::string> shorts;
-  shorts.reserve(names.size());
-  for (const std::string_view name : names) {
-    shorts.push_back(distinct.at(name).gist);
+  for (std::string* name : names) {
+    *name = distinct.at(*name).gist;
   }
-  return shorts;
 }
 
 }  // namespace tracebay::analysis

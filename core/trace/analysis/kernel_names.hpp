@@ -3,12 +3,10 @@
 
 #include <span>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace tracebay::analysis {
 
-// One for each name. What differs stays, so different names never come out the same.
-std::vector<std::string> short_kernel_names(std::span<const std::string_view> names);
+// In place. What differs stays, so different names never come out the same.
+void shorten_kernel_names(std::span<std::string* const> names);
 
 }  // namespace tracebay::analysis

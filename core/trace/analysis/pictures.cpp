@@ -105,8 +105,8 @@ void PictureTally::draw(Sketch& sketch, const std::deque<std::string>& names) co
   }
 
   std::map<std::uint32_t, std::uint32_t> used;
-  std::vector<std::string_view> kernels;
-  std::vector<std::uint32_t> kernel_places;
+  std::vector<std::string*> kernels;
+  picture.names.reserve(sketch.slices.size());  // So those pointers stay good.
   for (const Slice& slice : sketch.slices) {
     const auto [name, is_new] =
         used.try_emplace(slice.name, static_cast<std::uint32_t>(used.size()));
@@ -114,16 +114,12 @@ void PictureTally::draw(Sketch& sketch, const std::deque<std::string>& names) co
       picture.names.push_back(names[slice.name]);
     }
     if (is_new && slice.device != no_index) {
-      kernels.emplace_back(names[slice.name]);
-      kernel_places.push_back(name->second);
+      kernels.push_back(&picture.names.back());
     }
     picture.slices.push_back({slice.start - sketch.from, slice.end - slice.start,
                               rows.at(key(slice)).second, name->second, slice.kind});
   }
-  std::vector<std::string> shorts = short_kernel_names(kernels);
-  for (std::size_t kernel = 0; kernel < shorts.size(); ++kernel) {
-    picture.names[kernel_places[kernel]] = std::move(shorts[kernel]);
-  }
+  shorten_kernel_names(kernels);
 }
 
 void PictureTally::finish(Summary& summary) {

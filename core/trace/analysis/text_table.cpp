@@ -39,8 +39,7 @@ std::string in_units(std::int64_t amount, std::span<const char* const> units) {
   for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
     value /= 1000;
   }
-  const int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-  return fixed(value, decimals) + " " + units[unit];
+  return (unit == 0 ? fixed(value, 0) : figure_text(value)) + " " + units[unit];
 }
 
 }  // namespace
@@ -95,6 +94,10 @@ std::string shortened(std::string_view text, std::size_t limit) {
     valid.replace(from, offset_of_character(valid, count - tail) - from, "...");
   }
   return valid;
+}
+
+std::string figure_text(double value) {
+  return fixed(value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
 }
 
 std::string time_text(std::int64_t nanoseconds) {

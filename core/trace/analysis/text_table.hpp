@@ -33,6 +33,7 @@ private:
 // Valid UTF-8 of at most `limit` characters, with "..." for what is cut out of the middle.
 std::string shortened(std::string_view text, std::size_t limit);
 
+std::string figure_text(double value);            // "12.5", with three digits or more
 std::string time_text(std::int64_t nanoseconds);  // "1.25 ms"
 std::string bytes_text(std::int64_t bytes);       // "4.10 kB"
 std::string count_text(std::int64_t count);       // "12,345"

@@ -174,14 +174,7 @@ std::string launch_delay_text(const LaunchDelay& delay) {
 }
 
 std::string rate_cell(std::optional<double> rate) {
-  if (!rate) {
-    return {};
-  }
-  std::array<char, 48> text{};
-  const int decimals = *rate >= 99.95 ? 0 : *rate >= 9.995 ? 1 : 2;
-  return {text.data(), std::to_chars(text.begin(), text.end(), std::min(*rate, 1e18),
-                                     std::chars_format::fixed, decimals)
-                           .ptr};
+  return rate ? figure_text(std::min(*rate, 1e18)) : "";
 }
 
 Columns owner_columns() {

@@ -64,14 +64,11 @@ std::vector<Change> changes_in(Topic topic, const Run& before, const Run& after)
 }
 
 void shorten_names(std::vector<Change>& kernels) {
-  std::vector<std::string_view> names;
-  for (std::size_t index = 0; index < std::min(kernels.size(), shortened_kernels); ++index) {
-    names.emplace_back(kernels[index].name);
+  std::vector<std::string*> names;
+  for (Change& kernel : std::span(kernels).first(std::min(kernels.size(), shortened_kernels))) {
+    names.push_back(&kernel.short_name);
   }
-  std::vector<std::string> shorts = short_kernel_names(names);
-  for (std::size_t index = 0; index < shorts.size(); ++index) {
-    kernels[index].short_name = std::move(shorts[index]);
-  }
+  shorten_kernel_names(names);
 }
 
 bool has_topic(const Run& run, Topic topic) {

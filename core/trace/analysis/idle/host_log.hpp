@@ -12,7 +12,7 @@
 
 namespace tracebay::analysis {
 
-// The first four are the causes of the same number. A wait is a call that waits for the device.
+// A wait is a call that waits for the device.
 enum Doing : std::uint8_t { loading, collecting, tracing, calling, waiting, nothing };
 
 struct HostSlice {

@@ -105,7 +105,6 @@ std::vector<Frame> frames_of(const Paths& paths, std::vector<std::int64_t> times
 
   std::vector<Frame> frames;
   std::vector<std::size_t> places(times.size());
-  std::vector<std::string_view> kernels;
   for (const std::uint32_t node : order) {
     if (times[node] == 0 || frames.size() == max_frames) {
       break;
@@ -114,15 +113,14 @@ std::vector<Frame> frames_of(const Paths& paths, std::vector<std::int64_t> times
     places[node] = frames.size();
     frames.push_back({places[own.parent], own.kind,
                       node == PathTree::root ? "all" : paths.names[own.name], times[node]});
-    if (own.kind == FrameKind::work) {
-      kernels.emplace_back(paths.names[own.name]);
+  }
+  std::vector<std::string*> kernels;
+  for (Frame& frame : frames) {
+    if (frame.kind == FrameKind::work) {
+      kernels.push_back(&frame.name);
     }
   }
-  const std::vector<std::string> shorts = short_kernel_names(kernels);
-  auto next = shorts.begin();
-  for (Frame& frame : frames) {
-    frame.name = frame.kind == FrameKind::work ? *next++ : frame.name;
-  }
+  shorten_kernel_names(kernels);
   return frames;
 }
 
