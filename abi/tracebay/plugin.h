@@ -100,7 +100,12 @@ enum {
   TRACEBAY_WORK_LIKELY = 3
 };
 
-/* What a family of records has in common. */
+/* What a family of records has in common.
+ *
+ * Summaries show each numeric field of a counter over time. Since 1.1, a slice of the kind
+ * TRACEBAY_KIND_COUNTER holds the counters of one kernel: give it that kernel's name, times and
+ * correlation id, and a track of its own.
+ */
 typedef struct tracebay_schema {
   uint32_t size;
   uint32_t kind;        /* TRACEBAY_KIND_* */
@@ -114,6 +119,8 @@ typedef struct tracebay_schema {
   /* Since 1.1. A schema that ends before this has likely work if it starts a flow. */
   uint32_t work; /* TRACEBAY_WORK_* */
   uint32_t reserved;
+  /* Optional. For each field its unit, such as "W", "MHz", "%" or "bytes"; or NULL. */
+  const char* const* units;
 } tracebay_schema;
 
 /* One activity. Its layout is fixed; a schema says what it means.
@@ -200,6 +207,11 @@ typedef struct tracebay_host {
 
   /* Sets a top-level key of the trace. */
   tracebay_status (*add_metadata)(tracebay_sink sink, const tracebay_arg* entry);
+
+  /* Since 1.1. As declare_clock, for a counter of `bits` bits that wraps to 0. Pass its readings as
+   * they are. Sample it, and emit each record, within half a turn of the counter. */
+  tracebay_id (*declare_wrapping_clock)(tracebay_sink sink, const char* name,
+                                        uint64_t ticks_per_second, uint32_t bits);
 } tracebay_host;
 
 /* Since 1.1. An extension of the host, through which a plugin tells what the program is doing. Each
@@ -248,6 +260,10 @@ typedef struct tracebay_context_extension {
   void (*name_stream)(tracebay_sink sink, const char* api, uint64_t handle, const char* name);
   /* Shows the ranges and operators that are open on the calling thread, the outermost first. */
   void (*visit_open)(tracebay_sink sink, tracebay_span_visitor visit, void* context);
+  /* The program has asked its vendor to start or stop profiling. Resumes or pauses the session, and
+   * returns when that is done. Meanwhile another thread calls each plugin, this one too, so hold no
+   * lock, and do not call it from a function of the plugin's table. */
+  void (*set_recording)(tracebay_sink sink, uint32_t records);
 } tracebay_context_extension;
 
 /* Since 1.1. An extension of the host, through which a plugin tells what is in flight. That can be
@@ -381,6 +397,23 @@ typedef struct tracebay_launch_extension {
   tracebay_status (*prepare)(void* instance, const tracebay_launcher* launcher,
                              tracebay_message* message);
 } tracebay_launch_extension;
+
+/* Since 1.1. The settings that create accepts, for `tracebay plugins NAME`. */
+#define TRACEBAY_EXTENSION_SETTINGS "tracebay.settings/1"
+
+/* Its layout is fixed. */
+typedef struct tracebay_setting_help {
+  const char* key;
+  const char* usual; /* What holds unless it is set, such as "false"; or NULL. */
+  const char* help;  /* A sentence or two. */
+} tracebay_setting_help;
+
+typedef struct tracebay_settings_extension {
+  uint32_t size;
+  uint32_t reserved;
+  const tracebay_setting_help* settings;
+  size_t setting_count;
+} tracebay_settings_extension;
 
 /* Framework ids, for a vendor that stamps them on its records; hand them back through link.
  * Called on the framework's thread, in pairs, while attached, and possibly during flush. None is

@@ -54,6 +54,7 @@ public:
   void name_stream(const char* api, std::uint64_t handle, const char* name) const {
     table_->name_stream(number_, api, handle, name);
   }
+  void set_recording(bool records) const { table_->set_recording(number_, records ? 1 : 0); }
 
   // Calls `visit(span, role, name)`. A failure to allocate in it skips that span.
   template <typename Visit>

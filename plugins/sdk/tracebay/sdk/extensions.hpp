@@ -3,6 +3,8 @@
 //   // Launch. The list ends with a null, and is optional.
 //   void prepare_launch(const tracebay_launcher& launcher);
 //   static constexpr std::array<const char*, N> exported_symbols;
+//   // Settings.
+//   static constexpr std::array<tracebay_setting_help, N> settings_help;
 //   // Correlation.
 //   void push_correlation(std::uint32_t scope, std::uint64_t id);
 //   void pop_correlation(std::uint32_t scope);
@@ -45,6 +47,12 @@ inline constexpr tracebay_launch_extension launch_extension{
           return guard(message,
                        [&] { static_cast<Backend*>(instance)->prepare_launch(*launcher); });
         }};
+
+template <typename Backend>
+inline constexpr tracebay_settings_extension settings_extension{
+    .size = sizeof(tracebay_settings_extension),
+    .settings = Backend::settings_help.data(),
+    .setting_count = Backend::settings_help.size()};
 
 template <typename Backend>
 inline constexpr tracebay_correlation_extension correlation_extension{
@@ -122,6 +130,11 @@ const void* find_extension(const char* name) {
   };
   if constexpr (requires { &Backend::prepare_launch; }) {
     offer(TRACEBAY_EXTENSION_LAUNCH, &launch_extension<Backend>);
+  }
+  if constexpr (requires {
+                  static_cast<const tracebay_setting_help*>(Backend::settings_help.data());
+                }) {
+    offer(TRACEBAY_EXTENSION_SETTINGS, &settings_extension<Backend>);
   }
   if constexpr (requires { &Backend::push_correlation; }) {
     offer(TRACEBAY_EXTENSION_CORRELATION, &correlation_extension<Backend>);

@@ -19,6 +19,7 @@ struct Schema {
   std::uint32_t flow = TRACEBAY_FLOW_NONE;
   std::uint32_t shape = TRACEBAY_SHAPE_SLICE;
   std::uint32_t work = TRACEBAY_WORK_BY_FLOW;
+  const char* const* units = nullptr;  // One for each field.
 };
 
 constexpr tracebay_field field(const char* key, std::uint16_t type, std::uint16_t flags = 0,
@@ -89,7 +90,9 @@ public:
                                    schema.category,
                                    fields.data(),
                                    fields.size(),
-                                   schema.work};
+                                   schema.work,
+                                   0,
+                                   schema.units};
     return host_->declare_schema(sink_, &declared);
   }
 
