@@ -85,6 +85,10 @@ const tracebay_context_extension strict_context{
     .visit_open =
         [](tracebay_sink sink, tracebay_span_visitor visit, void* /*context*/) {
           require_in_session(sink, "visit_open", visit != nullptr, "the visitor is null");
+        },
+    .set_recording =
+        [](tracebay_sink sink, std::uint32_t /*records*/) {
+          with_started_sink(sink, "set_recording", [](Sink&) {});
         }};
 
 }  // namespace tracebay::check

@@ -62,8 +62,10 @@ constexpr auto roles = std::to_array<std::pair<std::string_view, Role>>({
     {"CtxSetCurrent", Role::watched},
     {"CtxPushCurrent", Role::watched},
     {"CtxCreate", Role::watched},
-    {"EventQuery", Role::watched},
-    {"StreamQuery", Role::watched},
+    {"ProfilerStart", Role::watched},
+    {"ProfilerStop", Role::watched},
+    {"EventQuery", Role::polls},
+    {"StreamQuery", Role::polls},
 });
 
 // Frameworks ask about captures all the time, without making any.
@@ -77,6 +79,10 @@ bool concerns_graphs(std::string_view name) {
 
 ApiCall classify(std::string_view name) {
   ApiCall call{std::string(name)};
+  // The runtime's two functions call these.
+  if (name == "cuProfilerStart" || name == "cuProfilerStop") {
+    call.switches_profiling = name == "cuProfilerStart";
+  }
   name.remove_prefix(name.starts_with("__") ? 2 : 0);
   if (name.starts_with("cu")) {
     name.remove_prefix(name.starts_with("cuda") ? 4 : 2);

@@ -4,30 +4,32 @@
 
 #include <tracebay/sdk/guard.hpp>
 #include <tracebay/sdk/settling.hpp>
+#include <tuple>
+#include <utility>
 
 namespace tracebay::cuda {
 
-void Attachment::attach(bool from_the_start) {
-  const CUptiResult result = cupti_.subscribe(&subscriber_, on_callback, this);
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    throw sdk::Error(TRACEBAY_FAILED,
-                     "another CUPTI client is active, such as torch.profiler or Nsight, and CUPTI "
-                     "serves only one. torch.profiler stays attached after it has run, unless "
-                     "TEARDOWN_CUPTI=1 is set");
+void Attachment::attach(bool from_the_start, bool prefers_sharing) {
+  if (!client_.is_subscribed()) {
+    client_.subscribe(prefers_sharing, on_callback, this);
+    watched_.clear();
+    failed_ = false;
   }
-  cupti_.check(result, "attach");
   knows_every_caller_ = from_the_start;
-  failed_ = false;
   phase_ = Phase::attached;
-  cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+  // Older releases lack some of these.
+  std::ignore = client_.watch(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   for (const CUpti_CallbackId id : GraphOrigins::callbacks) {
-    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+    std::ignore = client_.watch(CUPTI_CB_DOMAIN_RESOURCE, id);
   }
 }
 
-void Attachment::watch(std::span<const CallRecorder::Function> functions) const {
-  for (const auto& [domain, id] : functions) {
-    cupti_.check(cupti_.enable_callback(1, subscriber_, domain, id), "report API calls");
+void Attachment::watch(std::vector<CallRecorder::Function> functions) {
+  for (const auto& [domain, id] : std::exchange(watched_, std::move(functions))) {
+    std::ignore = client_.watch(domain, id, /*on=*/false);
+  }
+  for (const auto& [domain, id] : watched_) {
+    cupti_.check(client_.watch(domain, id), "report API calls");
   }
 }
 
@@ -92,12 +94,20 @@ void Attachment::on_call(CallRecorder::Function function, const CUpti_CallbackDa
   if (call.concerns_graphs) {
     saw_graphs_.store(true, std::memory_order_relaxed);
   }
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    flight_.before_call(call, data);
+    return calls_.on_call(function, data);
+  }
   calls_.on_call(function, data);
+  flight_.after_call(call, data);
+  if (call.switches_profiling) {
+    calls_.switch_profiling(*call.switches_profiling);
+  }
 
   // A driver call's exit will not do, since a call of the runtime may be around it.
   Phase offered = Phase::offered;
-  if (phase_ == offered && data.callbackSite == CUPTI_API_EXIT &&
-      function.domain == CUPTI_CB_DOMAIN_RUNTIME_API && call.role == ApiCall::Role::waits &&
+  if (phase_ == offered && function.domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
+      call.role == ApiCall::Role::waits &&
       phase_.compare_exchange_strong(offered, Phase::finishing)) {
     bool finished = false;
     sdk::guard(nullptr, [&] { finished = hazard_beside(gettid()) == nullptr && (*finish_)(); });

@@ -1,4 +1,4 @@
-// Our place as CUPTI's one subscriber, and the moments at which CUPTI can leave the process.
+// CUPTI's callbacks, and the moments at which CUPTI can leave the process.
 //
 // Tracing that is only switched off still slows every launch. But cuptiFinalize frees what other
 // threads use: one that is inside a CUDA call, or launches a graph meanwhile, then corrupts the
@@ -12,11 +12,12 @@
 
 #include <atomic>
 #include <functional>
-#include <span>
+#include <vector>
 
 #include "call_recorder.hpp"
 #include "callers.hpp"
-#include "cupti.hpp"
+#include "client.hpp"
+#include "flight_watch.hpp"
 #include "graph_origins.hpp"
 
 namespace tracebay::cuda {
@@ -24,13 +25,14 @@ namespace tracebay::cuda {
 // CUPTI calls back into it at any time, so it is never destroyed.
 class Attachment {
 public:
-  Attachment(const Cupti& cupti, CallRecorder& calls, GraphOrigins& origins)
-      : cupti_(cupti), calls_(calls), origins_(origins) {}
+  Attachment(const Cupti& cupti, Client& client, CallRecorder& calls, GraphOrigins& origins,
+             FlightWatch& flight)
+      : cupti_(cupti), client_(client), calls_(calls), origins_(origins), flight_(flight) {}
 
   // `from_the_start`: the program has made no CUDA call yet. Throws if CUPTI has another client.
-  void attach(bool from_the_start);
-  // Sends these functions' callbacks to the recorder, until the attachment ends.
-  void watch(std::span<const CallRecorder::Function> functions) const;
+  void attach(bool from_the_start, bool prefers_sharing);
+  // Takes these functions' callbacks, in place of the earlier ones.
+  void watch(std::vector<CallRecorder::Function> functions);
 
   // Why no other thread can be trusted to stay out of CUDA while `thread` finalises or waits; or
   // null.
@@ -40,8 +42,6 @@ public:
   // Has that thread call `finish` as each of its waits returns, until that gives true or the time
   // is up.
   void finish_at_a_wait(std::uint64_t timeout_ns, const std::function<bool()>& finish);
-
-  void unsubscribe() const { cupti_.unsubscribe(subscriber_); }
 
   // From now on CUDA is being torn down, and CUPTI must stay.
   void note_exit() { exiting_ = true; }
@@ -57,10 +57,12 @@ private:
   void on_call(CallRecorder::Function function, const CUpti_CallbackData& data);
 
   const Cupti& cupti_;
+  Client& client_;
   CallRecorder& calls_;
   GraphOrigins& origins_;
+  FlightWatch& flight_;
   Callers callers_;
-  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::vector<CallRecorder::Function> watched_;
   const std::function<bool()>* finish_ = nullptr;
   std::atomic<Phase> phase_{Phase::attached};
   bool knows_every_caller_ = false;

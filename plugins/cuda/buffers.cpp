@@ -1,8 +1,11 @@
 #include "buffers.hpp"
 
-#include <tracebay/sdk/clock.hpp>
+#include <algorithm>
+#include <cstring>
 #include <tracebay/sdk/guard.hpp>
 #include <utility>
+
+#include "held_buffer.hpp"
 
 namespace tracebay::cuda {
 namespace {
@@ -19,7 +22,8 @@ constinit std::atomic<Buffers*> instance{nullptr};
 
 }  // namespace
 
-Buffers::Buffers(const Cupti& cupti) : cupti_(cupti), pool_(buffer_size, buffer_count(cupti)) {
+Buffers::Buffers(const Cupti& cupti, const Client& client)
+    : cupti_(cupti), client_(client), pool_(buffer_size, buffer_count(cupti)) {
   instance = this;
 }
 
@@ -29,7 +33,7 @@ void Buffers::open(std::unique_ptr<Decoder> decoder, const sdk::Sink& sink) {
     sink_ = sink;
     decoder_ = std::move(decoder);
   }
-  cupti_.check(cupti_.set_buffer_callbacks(lend, take_back), "take our buffers");
+  cupti_.check(client_.set_buffer_callbacks(lend, take_back), "take our buffers");
 }
 
 void Buffers::name_stream(std::uint32_t stream, const char* name) {
@@ -39,14 +43,17 @@ void Buffers::name_stream(std::uint32_t stream, const char* name) {
   }
 }
 
-void Buffers::end_session_now() {
+void Buffers::end_session_at(std::uint64_t time) {
   const std::scoped_lock lock(mutex_);
-  decoder_->end_session_at(sdk::now_ns(CLOCK_MONOTONIC_RAW));
+  decoder_->end_session_at(time);
 }
 
 void Buffers::await_those_on_loan() {
   const std::scoped_lock lock(loans_mutex_);
-  awaited_ = loans_;
+  awaited_.clear();
+  for (const auto& [buffer, exchange] : loans_) {
+    awaited_.insert(buffer);
+  }
 }
 
 bool Buffers::awaits_any() {
@@ -60,53 +67,84 @@ bool Buffers::has_any_on_loan() {
 }
 
 void Buffers::close() {
-  count_dropped(nullptr, 0);
+  count_dropped();
   const std::scoped_lock lock(mutex_, loans_mutex_);
   loans_.clear();  // What is still out has gone to another client.
+  decoded_early_.clear();
   decoder_.reset();
   sink_.reset();
 }
 
-void Buffers::lend(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
+std::vector<UnfinishedWork> Buffers::look_into_loans(Look which) {
+  const std::scoped_lock lock(mutex_);
+  const std::uint64_t overdue_up_to = std::exchange(exchanges_at_last_look_, exchanges_);
+  std::map<std::uint64_t, const std::uint8_t*> held;
+  {
+    const std::scoped_lock loans_lock(loans_mutex_);
+    for (const auto& [buffer, exchange] : loans_) {
+      if (decoder_ && (which == Look::all || exchange <= overdue_up_to)) {
+        held[exchange] = buffer;
+      }
+    }
+  }
+  std::vector<UnfinishedWork> unfinished;
+  for (const auto& loan : held) {
+    std::set<std::size_t>& decoded = decoded_early_[loan.second];
+    visit_held_records(
+        client_, {loan.second, buffer_size},
+        [&](const CUpti_Activity& record, std::size_t offset, bool is_finished) {
+          if (is_finished && decoded.insert(offset).second) {
+            decode(record);
+          } else if (auto work = is_finished ? std::nullopt : decoder_->describe(record)) {
+            work->identity = loan.first * buffer_size + offset;
+            unfinished.push_back(*work);
+          }
+        });
+    decoder_->flush();
+  }
+  return unfinished;
+}
+
+void Buffers::lend(std::uint8_t** buffer, std::size_t* size) {
   Buffers& self = *instance;
-  ++self.exchanges_;
+  const std::uint64_t exchange = ++self.exchanges_;
   *buffer = self.pool_.lend();
   *size = *buffer != nullptr ? buffer_size : 0;
-  *max_records = 0;
   sdk::guard(nullptr, [&] {
     const std::scoped_lock lock(self.loans_mutex_);
     if (*buffer != nullptr) {
-      self.loans_.insert(*buffer);
+      self.loans_[*buffer] = exchange;
     }
   });
 }
 
-void Buffers::take_back(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
-                        std::size_t /*size*/, std::size_t used) {
+void Buffers::take_back(std::uint8_t* buffer, std::size_t used) {
   Buffers& self = *instance;
   ++self.exchanges_;
   // It may be one that an earlier client lent.
   if (self.pool_.is_lent(buffer)) {
-    self.decode(buffer, used);
-    const std::scoped_lock lock(self.loans_mutex_);
+    const std::scoped_lock lock(self.mutex_);
+    self.decode_buffer(buffer, used);
+    std::memset(buffer, 0, std::min(used, buffer_size));
+    const std::scoped_lock loans_lock(self.loans_mutex_);
     self.loans_.erase(buffer);
     self.awaited_.erase(buffer);
     self.pool_.take_back(buffer);
   }
-  self.count_dropped(context, stream);
+  self.count_dropped();
 }
 
-void Buffers::decode(std::uint8_t* buffer, std::size_t used) {
-  const std::scoped_lock lock(mutex_);
+void Buffers::decode_buffer(std::uint8_t* buffer, std::size_t used) {
+  const auto early = decoded_early_.extract(buffer);
   if (!decoder_ || used == 0) {
     return;
   }
   CUpti_Activity* record = nullptr;
   CUptiResult result = CUPTI_SUCCESS;
-  while ((result = cupti_.next_record(buffer, used, &record)) == CUPTI_SUCCESS) {
-    const auto decode_one = [&] { decoder_->decode(*record); };
-    if (sdk::guard(nullptr, decode_one) != TRACEBAY_OK) {
-      sink_->report_loss("out of memory");
+  while ((result = client_.next_record(buffer, used, &record)) == CUPTI_SUCCESS) {
+    const auto offset = static_cast<std::size_t>(reinterpret_cast<std::uint8_t*>(record) - buffer);
+    if (!early || !early.mapped().contains(offset)) {
+      decode(*record);
     }
   }
   decoder_->flush();
@@ -115,9 +153,14 @@ void Buffers::decode(std::uint8_t* buffer, std::size_t used) {
   }
 }
 
-void Buffers::count_dropped(CUcontext context, std::uint32_t stream) {
-  std::size_t dropped = 0;
-  if (cupti_.dropped_records(context, stream, &dropped) == CUPTI_SUCCESS && dropped != 0) {
+void Buffers::decode(const CUpti_Activity& record) {
+  if (sdk::guard(nullptr, [&] { decoder_->decode(record); }) != TRACEBAY_OK) {
+    sink_->report_loss("out of memory");
+  }
+}
+
+void Buffers::count_dropped() {
+  if (const std::size_t dropped = client_.is_subscribed() ? client_.dropped_records() : 0) {
     const std::scoped_lock lock(mutex_);
     if (sink_) {
       sink_->report_loss("dropped by CUPTI", dropped);

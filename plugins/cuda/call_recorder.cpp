@@ -26,7 +26,7 @@ CallRecorder::CallRecorder(const Cupti& cupti, Correlations& correlations)
 
 bool CallRecorder::Session::wants(const Api& api, CUpti_CallbackId id) const {
   return sink.wants(api.kind) && id < api.calls.size() && !api.calls[id].name.empty() &&
-         (all_calls || api.calls[id].role >= ApiCall::Role::manages);
+         (settings.all_api_calls || api.calls[id].role >= ApiCall::Role::manages);
 }
 
 // A graph, a copy or a fill may be empty.
@@ -63,9 +63,10 @@ const ApiCall& CallRecorder::describe(Function function) const {
   return calls[function.id < calls.size() ? function.id : 0];
 }
 
-void CallRecorder::open(const sdk::Sink& sink, const sdk::Flight& flight, bool all_calls) {
+void CallRecorder::open(const sdk::Context& sink, const sdk::Flight& flight,
+                        const Settings& settings) {
   auto* session =
-      new Session{sink, flight, all_calls, latest_ != nullptr ? latest_->number + 1 : 1, latest_};
+      new Session{sink, flight, settings, latest_ != nullptr ? latest_->number + 1 : 1, latest_};
   latest_ = session;
   for (std::size_t index = 0; index < apis_.size(); ++index) {
     const auto declare = [&](std::uint32_t flow, std::uint32_t work) {
@@ -81,6 +82,13 @@ void CallRecorder::open(const sdk::Sink& sink, const sdk::Flight& flight, bool a
     }
   }
   session_ = session;
+}
+
+void CallRecorder::switch_profiling(bool on) const {
+  const Session* session = session_;
+  if (session != nullptr && session->settings.profiler_api && session->sink.is_offered()) {
+    session->sink.set_recording(on);
+  }
 }
 
 void CallRecorder::note_graph_node() { open_call.is_captured = true; }
@@ -111,11 +119,8 @@ void CallRecorder::on_call(Function function, const CUpti_CallbackData& call) {
   open.session = 0;
   session->flight.leave();
 
-  // Some of the other functions return no status.
   const ApiCall::Role role = api.calls[function.id].role;
-  const int status = role >= ApiCall::Role::manages && call.functionReturnValue != nullptr
-                         ? *static_cast<const int*>(call.functionReturnValue)
-                         : 0;
+  const int status = status_of(api.calls[function.id], call);
   const std::array<tracebay_value, 2> values{{{.i = status}, {.i = function.id}}};
   const Schemas& schemas = session->schemas[index];
   const std::uint32_t work = status == 0 && !open.is_captured

@@ -7,13 +7,14 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <tracebay/sdk/context.hpp>
 #include <tracebay/sdk/flight.hpp>
-#include <tracebay/sdk/sink.hpp>
 #include <vector>
 
 #include "api_calls.hpp"
 #include "correlations.hpp"
 #include "cupti.hpp"
+#include "settings.hpp"
 
 namespace tracebay::cuda {
 
@@ -31,11 +32,13 @@ public:
   [[nodiscard]] std::vector<Function> functions_to_watch(bool all_calls) const;
   [[nodiscard]] const ApiCall& describe(Function function) const;
 
-  void open(const sdk::Sink& sink, const sdk::Flight& flight, bool all_calls);
+  void open(const sdk::Context& sink, const sdk::Flight& flight, const Settings& settings);
   void close() { session_ = nullptr; }
 
   // From any thread. It takes no lock, except at a function's first call.
   void on_call(Function function, const CUpti_CallbackData& call);
+  // Pauses or resumes the session, if it is to obey cudaProfilerStart and cudaProfilerStop.
+  void switch_profiling(bool on) const;
   // The call that this thread is in is being captured, and so starts no work.
   static void note_graph_node();
 
@@ -54,9 +57,9 @@ private:
   };
   // Small, and never freed: a callback may still be using it.
   struct Session {
-    sdk::Sink sink;
+    sdk::Context sink;
     sdk::Flight flight;
-    bool all_calls;
+    Settings settings;
     std::uint32_t number;
     const Session* previous;
     std::array<Schemas, 2> schemas;

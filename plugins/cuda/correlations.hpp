@@ -12,7 +12,15 @@ public:
   void reset(bool from_the_start) {
     recent_ = latest_call_ = 0;
     first_call_ = from_the_start ? 0 : INT64_MAX;
+    has_leftovers_ = false;
   }
+
+  // CUPTI has been recording all along, so it may hold work of the calls before the next.
+  void expect_leftovers() {
+    first_call_ = INT64_MAX;
+    has_leftovers_ = true;
+  }
+  [[nodiscard]] bool has_leftovers() const { return has_leftovers_; }
 
   void note_call(std::uint32_t correlation) {
     const auto wide = static_cast<std::int64_t>(widen(correlation));
@@ -52,6 +60,7 @@ private:
   std::atomic<std::int64_t> recent_{0};
   std::atomic<std::int64_t> first_call_{0};
   std::atomic<std::int64_t> latest_call_{0};
+  std::atomic<bool> has_leftovers_{false};
 };
 
 }  // namespace tracebay::cuda

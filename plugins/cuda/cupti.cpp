@@ -1,7 +1,7 @@
 #include "cupti.hpp"
 
-#include <algorithm>
 #include <tracebay/sdk/vendor_library.hpp>
+#include <utility>
 #include <vector>
 
 #include "driver.hpp"
@@ -9,8 +9,9 @@
 namespace tracebay::cuda {
 namespace {
 
-constexpr int oldest_major = 12;
-constexpr int newest_major = 13;
+// The endings of its file name, the newest first, with the driver that each needs.
+constexpr auto editions =
+    std::to_array<std::pair<const char*, int>>({{"13", 13}, {"12", 12}, {"11.8", 11}});
 
 // "" stands for the system's search path.
 std::vector<std::string> folders() {
@@ -33,13 +34,15 @@ sdk::VendorLibrary open_library() {
     return *mapped;
   }
   const int driver_major = driver::major_version();
-  if (driver_major < oldest_major) {
-    throw sdk::Error(TRACEBAY_UNAVAILABLE, "the NVIDIA driver is older than CUDA 12");
+  if (driver_major < editions.back().second) {
+    throw sdk::Error(TRACEBAY_UNAVAILABLE, "the NVIDIA driver is older than CUDA 11");
   }
   std::vector<std::string> candidates;
   for (const std::string& folder : folders()) {
-    for (int major = std::min(driver_major, newest_major); major >= oldest_major; --major) {
-      candidates.push_back(folder + "libcupti.so." + std::to_string(major));
+    for (const auto& [ending, major] : editions) {
+      if (major <= driver_major) {
+        candidates.push_back(folder + "libcupti.so." + ending);
+      }
     }
   }
   try {
@@ -55,6 +58,23 @@ sdk::VendorLibrary open_library() {
 template <typename Function>
 void find(const sdk::VendorLibrary& library, Function*& function, const char* symbol) {
   function = library.find<Function>(symbol);
+}
+
+SharingCalls sharing_calls_of(const sdk::VendorLibrary& library) {
+  SharingCalls calls{};
+  library.require(calls.subscribe, "cuptiSubscribe_v2");
+  library.require(calls.enable, "cuptiActivityEnable_v2");
+  library.require(calls.enable_and_dump, "cuptiActivityEnableAndDump_v2");
+  library.require(calls.disable, "cuptiActivityDisable_v2");
+  library.require(calls.get_attribute, "cuptiActivityGetAttribute_v2");
+  library.require(calls.set_attribute, "cuptiActivitySetAttribute_v2");
+  library.require(calls.set_buffer_callbacks, "cuptiActivityRegisterCallbacks_v2");
+  library.require(calls.next_record, "cuptiActivityGetNextRecord_v2");
+  library.require(calls.dropped_records, "cuptiActivityGetNumDroppedRecords_v2");
+  library.require(calls.push_external_id, "cuptiActivityPushExternalCorrelationId_v2");
+  library.require(calls.pop_external_id, "cuptiActivityPopExternalCorrelationId_v2");
+  library.require(calls.timestamp, "cuptiGetTimestamp_v2");
+  return calls;
 }
 
 }  // namespace
@@ -94,6 +114,9 @@ Cupti Cupti::open() {
   library.require(cupti.stream_id, "cuptiGetStreamIdEx");
   find(library, cupti.enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
   find(library, cupti.enable_event_times, "cuptiActivityEnableCudaEventDeviceTimestamps");
+  if (cupti.version >= release::cuda_13_3) {
+    cupti.sharing = sharing_calls_of(library);
+  }
   return cupti;
 }
 

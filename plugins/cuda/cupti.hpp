@@ -3,7 +3,10 @@
 
 #include <cupti.h>
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace tracebay::cuda {
@@ -14,8 +17,37 @@ inline constexpr std::uint32_t cuda_11_8 = 18;  // Also of 12.0 and 12.1.
 inline constexpr std::uint32_t cuda_12_6 = 24;
 inline constexpr std::uint32_t cuda_12_8 = 26;
 inline constexpr std::uint32_t cuda_12_9 = 27;
+inline constexpr std::uint32_t cuda_13_3 = 130300;
 inline constexpr std::uint32_t cuda_14_0 = 140000;
 }  // namespace release
+
+// The calls of a subscriber that shares CUPTI. They are newer than our headers may be.
+struct SharingCalls {
+  struct Request {
+    std::size_t size = sizeof(Request);
+    const char* name = "Tracebay";
+    char* name_of_first = nullptr;
+    std::size_t room_for_name = 0;
+    std::uint8_t allows_others = 1;
+    std::array<std::uint8_t, 7> padding{};
+  };
+  using Handle = CUpti_SubscriberHandle;
+  using Lend = void (*)(std::uint8_t**, std::size_t*, std::size_t*, void*);
+  using TakeBack = void (*)(std::uint8_t*, std::size_t, std::size_t, void*);
+
+  CUptiResult (*subscribe)(Handle*, CUpti_CallbackFunc, void*, Request*);
+  CUptiResult (*enable)(Handle, CUpti_ActivityKind, void*);
+  CUptiResult (*enable_and_dump)(Handle, CUpti_ActivityKind, void*);
+  CUptiResult (*disable)(Handle, CUpti_ActivityKind, void*);
+  CUptiResult (*get_attribute)(Handle, int, std::size_t*, void*);
+  CUptiResult (*set_attribute)(Handle, int, std::size_t*, void*);
+  CUptiResult (*set_buffer_callbacks)(Handle, Lend, TakeBack);
+  CUptiResult (*next_record)(Handle, std::uint8_t*, std::size_t, CUpti_Activity**);
+  CUptiResult (*dropped_records)(Handle, CUcontext, std::uint32_t, std::size_t*);
+  CUptiResult (*push_external_id)(Handle, CUpti_ExternalCorrelationKind, std::uint64_t);
+  CUptiResult (*pop_external_id)(Handle, CUpti_ExternalCorrelationKind, std::uint64_t*);
+  CUptiResult (*timestamp)(Handle, std::uint64_t*);
+};
 
 struct Cupti {
   // Prefers the copy that the process has. Throws unless its records are ones that we can read.
@@ -52,6 +84,7 @@ struct Cupti {
   // Null in older releases.
   CUptiResult (*enable_all_sync_records)(std::uint8_t) = nullptr;
   CUptiResult (*enable_event_times)(std::uint8_t) = nullptr;
+  std::optional<SharingCalls> sharing;
 };
 
 }  // namespace tracebay::cuda

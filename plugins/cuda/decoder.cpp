@@ -57,13 +57,6 @@ constexpr std::array sync_fields{integer("wait_on_stream"),
                                  integer("stream"),
                                  integer("context")};
 
-tracebay_id declare_on_device(const sdk::Sink& sink, std::uint32_t kind, const char* category,
-                              std::span<const tracebay_field> fields) {
-  return sink.declare_schema(
-      {kind, category, TRACEBAY_ON_DEVICE, TRACEBAY_CLOCK_MONOTONIC_RAW, TRACEBAY_FLOW_END},
-      fields);
-}
-
 template <typename Record>
 const Record& as(const CUpti_Activity& record) {
   return reinterpret_cast<const Record&>(record);
@@ -71,13 +64,14 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-Decoder::Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations,
-                 GraphOrigins& origins)
+Decoder::Decoder(const sdk::Sink& sink, tracebay_id clock, std::uint32_t cupti_version,
+                 Correlations& correlations, GraphOrigins& origins)
     : sink_(sink),
+      clock_(clock),
       batch_(sink),
       correlations_(correlations),
       origins_(origins),
-      memory_(sink),
+      memory_(sink, clock),
       has_sync_ids_(cupti_version >= release::cuda_12_8),
       kernel_schema_(declare_work(TRACEBAY_KIND_KERNEL, "kernel", kernel_fields)),
       collective_schema_(declare_work(TRACEBAY_KIND_COMMUNICATION, "kernel", kernel_fields)),
@@ -86,25 +80,34 @@ Decoder::Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlation
       peer_copy_schema_(declare_work(TRACEBAY_KIND_COPY, "gpu_memcpy", transfer_fields)),
       fill_schema_(declare_work(TRACEBAY_KIND_FILL, "gpu_memset",
                                 std::span(transfer_fields).first(plain_transfer_fields))),
-      sync_schema_(declare_on_device(sink, TRACEBAY_KIND_SYNC, "cuda_sync", sync_fields)),
-      overhead_schema_(sink.declare_schema(
-          {TRACEBAY_KIND_OVERHEAD, "overhead", TRACEBAY_ON_THREAD, TRACEBAY_CLOCK_MONOTONIC_RAW})),
+      graph_schema_(declare_on_device(TRACEBAY_KIND_KERNEL, "kernel", std::array{graph})),
+      sync_schema_(declare_on_device(TRACEBAY_KIND_SYNC, "cuda_sync", sync_fields)),
+      overhead_schema_(
+          sink.declare_schema({TRACEBAY_KIND_OVERHEAD, "overhead", TRACEBAY_ON_THREAD, clock})),
       events_(remembered_events) {}
+
+tracebay_id Decoder::declare_on_device(std::uint32_t kind, const char* category,
+                                       std::span<const tracebay_field> fields) const {
+  return sink_.declare_schema({kind, category, TRACEBAY_ON_DEVICE, clock_, TRACEBAY_FLOW_END},
+                              fields);
+}
 
 Decoder::WorkSchemas Decoder::declare_work(std::uint32_t kind, const char* category,
                                            std::span<const tracebay_field> fields) const {
   std::vector<tracebay_field> with_origin{field("graph operators", TRACEBAY_TYPE_STRING),
                                           field("graph ranges", TRACEBAY_TYPE_STRING)};
   std::ranges::copy(fields, std::back_inserter(with_origin));
-  return {declare_on_device(sink_, kind, category, fields),
-          declare_on_device(sink_, kind, category, with_origin)};
+  return {declare_on_device(kind, category, fields),
+          declare_on_device(kind, category, with_origin)};
 }
 
 template <typename Record>
 void Decoder::add_work(const Record& work) {
   const bool has_times = work.start != 0 && work.start <= work.end;
-  if (!has_times && correlations_.widen(work.correlationId) < correlations_.first_call()) {
-    return;  // Its launch was under way as CUPTI attached, and so is not the session's.
+  // Work has no times if its launch was under way as CUPTI attached.
+  if ((!has_times || correlations_.has_leftovers()) &&
+      correlations_.widen(work.correlationId) < correlations_.first_call()) {
+    return;
   }
   if (ended_at_ == 0) [[likely]] {
     return add(work);
@@ -130,6 +133,8 @@ void Decoder::decode(const CUpti_Activity& record) {
       return add_work(as<PeerCopyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return add_work(as<FillRecord>(record));
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+      return add_work(as<GraphRecord>(record));
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
       return add_work(as<SyncRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
@@ -151,6 +156,46 @@ void Decoder::decode(const CUpti_Activity& record) {
       return;
     default:
       sink_.report_loss("unknown kind of CUPTI record");
+  }
+}
+
+template <typename Record>
+std::optional<UnfinishedWork> Decoder::describe(const Record& work, std::uint32_t device,
+                                                tracebay_id name, const char* symbol) {
+  const std::uint64_t correlation = correlations_.widen(work.correlationId);
+  if (correlation < correlations_.first_call() ||
+      (ended_at_ != 0 && correlation > correlations_.latest_call())) {
+    return std::nullopt;
+  }
+  return UnfinishedWork{track_of(device, work.streamId), name, symbol, correlation};
+}
+
+std::optional<UnfinishedWork> Decoder::describe(const CUpti_Activity& record) {
+  switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+      const auto& kernel = as<KernelRecord>(record);
+      return kernel.name != nullptr
+                 ? describe(kernel, kernel.deviceId, name_of(kernel.name).id, kernel.name)
+                 : std::nullopt;
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY: {
+      const auto& copy = as<CopyRecord>(record);
+      return describe(copy, copy.deviceId, copy_name_id(copy), "a copy");
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& copy = as<PeerCopyRecord>(record);
+      return describe(copy, copy.deviceId, copy_name_id(copy), "a copy");
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& fill = as<FillRecord>(record);
+      return describe(fill, fill.deviceId, sink_.intern(fill_name(fill.memoryKind)), "a fill");
+    }
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: {
+      const auto& whole = as<GraphRecord>(record);
+      return describe(whole, device_of(whole), graph_name_id(whole), "a graph");
+    }
+    default:
+      return std::nullopt;
   }
 }
 
@@ -223,6 +268,16 @@ void Decoder::add(const PeerCopyRecord& copy) {
 
 void Decoder::add(const FillRecord& fill) {
   add_transfer(fill, fill_schema_, sink_.intern(fill_name(fill.memoryKind)));
+}
+
+void Decoder::add(const GraphRecord& whole) {
+  batch_.add({.schema = graph_schema_,
+              .name = graph_name_id(whole),
+              .track = track_of(device_of(whole), whole.streamId),
+              .start = whole.start,
+              .end = whole.end,
+              .correlation = correlations_.widen(whole.correlationId)},
+             {number(whole.graphId)});
 }
 
 // The variables of each module that is loaded are left out: the program did not ask for those.
@@ -307,6 +362,22 @@ tracebay_id Decoder::copy_name_id(const Record& copy) {
     name = sink_.intern(copy_name(copy.copyKind, copy.srcKind, copy.dstKind));
   }
   return name;
+}
+
+tracebay_id Decoder::graph_name_id(const GraphRecord& whole) const {
+  return sink_.intern("CUDA graph " + std::to_string(whole.graphId));
+}
+
+// A graph may begin and end with a function on the host.
+std::uint32_t Decoder::device_of(const GraphRecord& whole) const {
+  constexpr std::uint32_t host = std::numeric_limits<int>::max();
+  if (const std::uint32_t device = whole.deviceId != host ? whole.deviceId : whole.endDeviceId;
+      device != host) {
+    return device;
+  }
+  const auto track = std::ranges::find(tracks_, whole.streamId,
+                                       [](const auto& each) { return each.first.second; });
+  return track != tracks_.end() ? track->first.first : 0;
 }
 
 void Decoder::name_stream(std::uint32_t stream, const char* name) {

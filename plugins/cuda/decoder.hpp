@@ -6,6 +6,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +21,7 @@
 #include "graph_origins.hpp"
 #include "memory.hpp"
 #include "records.hpp"
+#include "unfinished_work.hpp"
 
 namespace tracebay::cuda {
 
@@ -29,13 +31,15 @@ constexpr CUpti_ExternalCorrelationKind external_kind(std::uint32_t scope) {
                                           : CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM1;
 }
 
-// Not thread-safe. Times are on CLOCK_MONOTONIC_RAW.
+// Not thread-safe.
 class Decoder {
 public:
-  Decoder(const sdk::Sink& sink, std::uint32_t cupti_version, Correlations& correlations,
-          GraphOrigins& origins);
+  Decoder(const sdk::Sink& sink, tracebay_id clock, std::uint32_t cupti_version,
+          Correlations& correlations, GraphOrigins& origins);
 
   void decode(const CUpti_Activity& record);
+  // Of a record that awaits its times. Nothing unless it is work of this session.
+  std::optional<UnfinishedWork> describe(const CUpti_Activity& record);
   // From now on, work that a later call launches is no part of the session, and work without times
   // is unfinished.
   void end_session_at(std::uint64_t time) { ended_at_ = time; }
@@ -68,10 +72,14 @@ private:
 
   template <typename Record>
   void add_work(const Record& work);
+  template <typename Record>
+  std::optional<UnfinishedWork> describe(const Record& work, std::uint32_t device, tracebay_id name,
+                                         const char* symbol);
   void add(const KernelRecord& kernel);
   void add(const CopyRecord& copy);
   void add(const PeerCopyRecord& copy);
   void add(const FillRecord& fill);
+  void add(const GraphRecord& whole);
   void add(const MemoryRecord& memory);
   void add(const SyncRecord& sync);
   void add(const EventRecord& event);
@@ -81,6 +89,8 @@ private:
   template <typename Record>
   void emit_work(const Record& work, WorkSchemas schemas, tracebay_id name, std::uint32_t absent,
                  std::initializer_list<tracebay_value> values);
+  [[nodiscard]] tracebay_id declare_on_device(std::uint32_t kind, const char* category,
+                                              std::span<const tracebay_field> fields) const;
   [[nodiscard]] WorkSchemas declare_work(std::uint32_t kind, const char* category,
                                          std::span<const tracebay_field> fields) const;
   template <typename Record>
@@ -89,10 +99,13 @@ private:
   const KernelName& name_of(const char* symbol);
   template <typename Record>
   tracebay_id copy_name_id(const Record& copy);
+  [[nodiscard]] tracebay_id graph_name_id(const GraphRecord& whole) const;
+  [[nodiscard]] std::uint32_t device_of(const GraphRecord& whole) const;
   tracebay_id track_of(std::uint32_t device, std::uint32_t stream);
   [[nodiscard]] const RecordedEvent* awaited_event(const SyncRecord& sync) const;
 
   sdk::Sink sink_;
+  tracebay_id clock_;
   sdk::RecordBatch batch_;
   Correlations& correlations_;
   GraphOrigins& origins_;
@@ -104,6 +117,7 @@ private:
   WorkSchemas copy_schema_;
   WorkSchemas peer_copy_schema_;
   WorkSchemas fill_schema_;
+  tracebay_id graph_schema_;
   tracebay_id sync_schema_;
   tracebay_id overhead_schema_;
 

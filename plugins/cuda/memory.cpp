@@ -1,19 +1,26 @@
 #include "memory.hpp"
 
+#include <array>
+
 #include "names.hpp"
 
 namespace tracebay::cuda {
+namespace {
 
-MemoryDecoder::MemoryDecoder(const sdk::Sink& sink)
+constexpr std::array total_units{"bytes"};
+
+}  // namespace
+
+MemoryDecoder::MemoryDecoder(const sdk::Sink& sink, tracebay_id clock)
     : sink_(sink),
       change_schema_(sink.declare_schema(
-          {TRACEBAY_KIND_MEMORY, "cuda_memory", TRACEBAY_ON_DEVICE, TRACEBAY_CLOCK_MONOTONIC_RAW,
-           TRACEBAY_FLOW_NONE, TRACEBAY_SHAPE_INSTANT},
+          {TRACEBAY_KIND_MEMORY, "cuda_memory", TRACEBAY_ON_DEVICE, clock, TRACEBAY_FLOW_NONE,
+           TRACEBAY_SHAPE_INSTANT},
           {sdk::field("bytes", TRACEBAY_TYPE_UINT), sdk::field("address", TRACEBAY_TYPE_HANDLE),
            sdk::field("memory kind", TRACEBAY_TYPE_STRING)})),
       total_schema_(sink.declare_schema(
-          {TRACEBAY_KIND_MEMORY, "cuda_memory", TRACEBAY_ON_DEVICE, TRACEBAY_CLOCK_MONOTONIC_RAW,
-           TRACEBAY_FLOW_NONE, TRACEBAY_SHAPE_COUNTER},
+          {TRACEBAY_KIND_MEMORY, "cuda_memory", TRACEBAY_ON_DEVICE, clock, TRACEBAY_FLOW_NONE,
+           TRACEBAY_SHAPE_COUNTER, TRACEBAY_WORK_BY_FLOW, total_units.data()},
           {sdk::field("bytes", TRACEBAY_TYPE_INT)})) {}
 
 void MemoryDecoder::add(const MemoryRecord& memory, tracebay_id track, sdk::RecordBatch& batch) {

@@ -11,7 +11,7 @@ namespace tracebay::cuda {
 
 class MemoryDecoder {
 public:
-  explicit MemoryDecoder(const sdk::Sink& sink);
+  MemoryDecoder(const sdk::Sink& sink, tracebay_id clock);
 
   void add(const MemoryRecord& memory, tracebay_id track, sdk::RecordBatch& batch);
 

@@ -2,10 +2,12 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 namespace tracebay::cuda {
 namespace {
@@ -26,6 +28,21 @@ constexpr std::array overheads{"Unknown",
                                "Command Buffer Full",
                                "Activity Buffer Request",
                                "Unified Memory Activity Init"};
+constexpr auto faults = std::to_array<std::pair<int, const char*>>({
+    {214, "CUDA_ERROR_ECC_UNCORRECTABLE"},
+    {220, "CUDA_ERROR_NVLINK_UNCORRECTABLE"},
+    {226, "CUDA_ERROR_CONTAINED"},
+    {700, "CUDA_ERROR_ILLEGAL_ADDRESS"},
+    {702, "CUDA_ERROR_LAUNCH_TIMEOUT"},
+    {710, "CUDA_ERROR_ASSERT"},
+    {714, "CUDA_ERROR_HARDWARE_STACK_ERROR"},
+    {715, "CUDA_ERROR_ILLEGAL_INSTRUCTION"},
+    {716, "CUDA_ERROR_MISALIGNED_ADDRESS"},
+    {717, "CUDA_ERROR_INVALID_ADDRESS_SPACE"},
+    {718, "CUDA_ERROR_INVALID_PC"},
+    {719, "CUDA_ERROR_LAUNCH_FAILED"},
+    {721, "CUDA_ERROR_TENSOR_MEMORY_LEAK"},
+});
 
 const char* pick(const auto& names, std::size_t index) {
   return names[index < names.size() ? index : 0];
@@ -59,6 +76,11 @@ const char* sync_name(CUpti_ActivitySynchronizationType type) { return pick(sync
 const char* overhead_name(CUpti_ActivityOverheadKind kind) {
   return kind == CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER ? "Driver Compiler"
                                                          : pick(overheads, kind >> 16);
+}
+
+const char* fault_name(int status) {
+  const auto* fault = std::ranges::find(faults, status, &std::pair<int, const char*>::first);
+  return fault != faults.end() ? fault->second : nullptr;
 }
 
 }  // namespace tracebay::cuda

@@ -10,7 +10,6 @@
 #include <string>
 #include <string_view>
 #include <tracebay/sdk/plugin_table.hpp>
-#include <tracebay/sdk/settings.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 #include <utility>
 
@@ -40,17 +39,10 @@ Rendezvous*& rendezvous() {
 constinit std::atomic<pid_t> process_with_cuda{0};
 constinit std::atomic<Tracer*> tracer{nullptr};
 
-Settings settings_of(const tracebay_plugin_options& options) {
-  Settings settings;
-  sdk::read_settings(options, {{"all_api_calls", &settings.all_api_calls},
-                               {"finalize", &settings.finalize},
-                               {"sync_events", &settings.sync_events}});
-  return settings;
-}
-
 class Backend {
 public:
   static constexpr std::array<const char*, 2> exported_symbols{"InitializeInjection", nullptr};
+  static constexpr auto settings_help = Settings::help;
 
   static void probe(std::uint32_t flags, std::string& library) {
     library = sdk::mapped_path("libcupti").value_or("");
@@ -63,11 +55,9 @@ public:
   }
 
   explicit Backend(const tracebay_plugin_options& options)
-      : sink_(options),
-        flight_(options),
+      : session_{sdk::Context(options), sdk::Flight(options), Settings::of(options)},
         path_(options.path),
-        settings_(settings_of(options)),
-        paused_((options.flags & TRACEBAY_CREATE_PAUSED) != 0 && !needs_links(sink_)) {
+        paused_((options.flags & TRACEBAY_CREATE_PAUSED) != 0 && !stays_on_in_pauses()) {
     if ((options.flags & TRACEBAY_CREATE_DRY) == 0) {
       setenv(injection_variable, path_.c_str(), 0);
     }
@@ -99,7 +89,7 @@ public:
     const tracebay_status status =
         sdk::guard(&failure, [this] { attach(/*from_the_start=*/true); });
     if (status != TRACEBAY_OK) {
-      sink_.set_state(status, failure.text);
+      session_.sink.set_state(status, failure.text);
     }
   }
 
@@ -109,17 +99,14 @@ public:
     }
   }
 
-  // CUPTI is switched off as at stop, but is never finalised: the program runs on, on any thread.
-  // With links it stays on, since the program's threads call it for each range.
   void pause(const tracebay_settle_request& request) {
-    if (needs_links(sink_)) {
+    if (stays_on_in_pauses()) {
       return settle(request);
     }
     const std::scoped_lock lock(rendezvous()->mutex);
     paused_ = true;
     if (attached_.exchange(false)) {
-      tracer.load()->settle({request.size, TRACEBAY_SETTLE_FOR_STOP, request.timeout_ns});
-      tracer.load()->stop();
+      tracer.load()->pause(request.timeout_ns);
     }
   }
 
@@ -127,6 +114,8 @@ public:
     const std::scoped_lock lock(rendezvous()->mutex);
     if (std::exchange(paused_, false) && has_seen_cuda_) {
       attach(/*from_the_start=*/false);
+    } else if (attached_ && session_.settings.profiler_api) {
+      tracer.load()->leave_out_earlier_work();
     }
   }
 
@@ -179,28 +168,32 @@ public:
   }
 
 private:
+  // With links, the program's threads call CUPTI for each range.
+  [[nodiscard]] bool stays_on_in_pauses() const {
+    return session_.settings.profiler_api || needs_links(session_.sink);
+  }
+
   void attach(bool from_the_start) {
     process_with_cuda = getpid();
     has_seen_cuda_ = true;
     if (paused_) {
-      return sink_.set_state(TRACEBAY_OK);  // CUPTI is not even loaded, so this costs nothing.
+      return session_.sink.set_state(
+          TRACEBAY_OK);  // CUPTI is not even loaded, so this costs nothing.
     }
     if (tracer == nullptr) {
       tracer = new Tracer;
     }
-    tracer.load()->start(sink_, flight_, settings_, from_the_start);
+    tracer.load()->start(session_, from_the_start);
     attached_ = true;
     if (!std::exchange(has_attached_before_, true)) {
-      sink_.set_state(TRACEBAY_OK);
+      session_.sink.set_state(TRACEBAY_OK);
       // After the host's handler, which set_state has registered, so that this one runs first.
       std::atexit([] { tracer.load()->note_exit(); });
     }
   }
 
-  sdk::Context sink_;
-  sdk::Flight flight_;
+  Session session_;
   std::string path_;
-  Settings settings_;
   std::atomic<bool> attached_{false};
   // Under the rendezvous's lock:
   bool paused_;

@@ -10,6 +10,7 @@ using KernelRecord = CUpti_ActivityKernel9;
 using CopyRecord = CUpti_ActivityMemcpy5;
 using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
 using FillRecord = CUpti_ActivityMemset4;
+using GraphRecord = CUpti_ActivityGraphTrace2;  // From CUDA 12.3 on.
 using MemoryRecord = CUpti_ActivityMemory3;
 using DeviceRecord = CUpti_ActivityDevice4;
 using ContextRecord = CUpti_ActivityContext;

@@ -11,59 +11,99 @@ namespace tracebay::cuda {
 
 Tracer::Tracer()
     : cupti_(Cupti::open()),
+      client_(cupti_),
       calls_(cupti_, correlations_),
       origins_(cupti_),
-      attachment_(cupti_, calls_, origins_),
-      buffers_(cupti_) {}
+      buffers_(cupti_, client_),
+      flight_(cupti_, buffers_, correlations_),
+      attachment_(cupti_, client_, calls_, origins_, flight_) {}
 
-void Tracer::start(const sdk::Context& sink, const sdk::Flight& flight, const Settings& settings,
-                   bool from_the_start) {
+void Tracer::start(Session& session, bool from_the_start) {
+  const sdk::Context& sink = session.sink;
+  const Settings& settings = session.settings;
   origins_.open(sink);
-  attachment_.attach(from_the_start);
+  attachment_.attach(from_the_start, settings.share);
   sink_ = sink;
-  never_finalised_because_ = !settings.finalize ? "the setting `finalize` is off"
-                             : !sink.wants(TRACEBAY_KIND_KERNEL)
-                                 ? "without kernels, an idle device cannot be told from a busy one"
-                                 : nullptr;
   waiting_thread_ = 0;
   wait_ends_at_ = 0;
   exchanges_before_stop_.reset();
-  detached_ = displaced_ = false;
+  detached_ = displaced_ = is_pausing_ = false;
   needs_links_ = needs_links(sink);
   links_enabled_.emplace();
   try {
-    configure();
+    configure(session);
     correlations_.reset(from_the_start);
-    buffers_.open(std::make_unique<Decoder>(sink, cupti_.version, correlations_, origins_), sink);
+    if (has_whole_graphs_) {
+      correlations_.expect_leftovers();
+    }
+    buffers_.open(std::make_unique<Decoder>(sink, clock_, cupti_.version, correlations_, origins_),
+                  sink);
+    flight_.open(sink, session.flight, from_the_start);
     attachment_.watch(calls_.functions_to_watch(settings.all_api_calls));
+    choose_graph_records(settings.whole_graphs, from_the_start);
     enable_activities(settings);
-    calls_.open(sink, flight, settings.all_api_calls);  // Last, so that each launch gets its work.
+    calls_.open(sink, session.flight, settings);  // Last, so that each launch gets its work.
   } catch (...) {
     // This may be inside cuInit, where CUPTI cannot be finalised.
     disable_activities();
     release_cupti();
-    attachment_.unsubscribe();
+    leave();
     throw;
   }
-  sink.debug("attached to " + cupti_.description);
+  never_finalised_because_ = !settings.finalize  ? "the setting `finalize` is off"
+                             : has_whole_graphs_ ? "graphs that are recorded whole depend on it"
+                             : client_.shares()  ? "other clients may share it"
+                             : !sink.wants(TRACEBAY_KIND_KERNEL)
+                                 ? "without kernels, an idle device cannot be told from a busy one"
+                                 : nullptr;
+  sink.debug("attached to " + cupti_.description + (client_.shares() ? ", shared" : ""));
 }
 
-void Tracer::configure() const {
-  cupti_.check(cupti_.set_clock([] { return sdk::now_ns(CLOCK_MONOTONIC_RAW); }), "take our clock");
+void Tracer::configure(Session& session) {
+  if (!has_whole_graphs_) {
+    client_.set_clock();
+  }
+  if (client_.shares() && session.shared_clock == 0) {
+    session.shared_clock = sink_->declare_clock("CUPTI", 1'000'000'000);
+  }
+  clock_ = client_.shares() ? session.shared_clock : tracebay_id{TRACEBAY_CLOCK_MONOTONIC_RAW};
+  sample_clock();
   // When full buffers come back promptly, the launching thread keeps writing to the same few.
   constexpr std::uint32_t flush_period_ms = 20;
   cupti_.set_flush_period(flush_period_ms);
-  // With shared buffers, a context or an event arrives before the records that refer to it. Older
-  // releases have no other kind, and refuse the attribute.
-  std::uint8_t per_thread = 0;
-  std::size_t size = sizeof per_thread;
-  cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &size, &per_thread);
+  // A context or an event then arrives before the records that refer to it.
+  client_.use_one_buffer_for_all_threads();
+}
+
+void Tracer::sample_clock() const {
+  if (client_.shares()) {
+    const std::uint64_t before = sdk::now_ns(CLOCK_MONOTONIC_RAW);
+    const std::uint64_t ticks = client_.now();
+    sink_->sample_clock(clock_, ticks, before, sdk::now_ns(CLOCK_MONOTONIC_RAW));
+  }
+}
+
+// CUPTI prepares a graph for this as the graph is instantiated. The launch of one that it has not
+// prepared crashes, and so does that of a prepared one after finalising. So it is switched on
+// before the first graph or not at all, and is never switched off.
+void Tracer::choose_graph_records(bool wants_whole, bool from_the_start) {
+  if (!has_whole_graphs_ && sink_->wants(TRACEBAY_KIND_KERNEL) &&
+      client_.agree_on_whole_graphs(wants_whole && from_the_start &&
+                                    cupti_.version >= release::cuda_12_6)) {
+    cupti_.check(client_.enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE), "record whole graphs");
+    has_whole_graphs_ = true;
+  }
+  if (has_whole_graphs_ && !wants_whole) {
+    sink_->warn(
+        "graphs are recorded whole, without their kernels, since an earlier session or another "
+        "CUPTI client chose that for the process");
+  }
 }
 
 void Tracer::enable_activities(const Settings& settings) {
   for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT}) {
     enabled_.push_back(kind);
-    cupti_.check(cupti_.enable_and_dump(kind), "list the devices");
+    cupti_.check(client_.enable_and_dump(kind), "list the devices");
   }
   if (sink_->wants(TRACEBAY_KIND_KERNEL) || sink_->wants(TRACEBAY_KIND_COMMUNICATION)) {
     enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
@@ -79,8 +119,7 @@ void Tracer::enable_activities(const Settings& settings) {
     enable(CUPTI_ACTIVITY_KIND_MEMORY2);
   }
   if (sink_->wants(TRACEBAY_KIND_OVERHEAD)) {
-    cupti_.check(cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
-                 "use Linux thread ids");
+    cupti_.check(client_.use_linux_thread_ids(), "use Linux thread ids");
     enable(CUPTI_ACTIVITY_KIND_OVERHEAD);
   }
   if (sink_->wants(TRACEBAY_KIND_SYNC) && settings.sync_events) {
@@ -90,23 +129,22 @@ void Tracer::enable_activities(const Settings& settings) {
 
 void Tracer::enable_sync_events() {
   // A poll that finds its work unfinished is no wait.
-  if (cupti_.enable_all_sync_records != nullptr) {
-    cupti_.enable_all_sync_records(0);
-  }
+  client_.leave_out_failed_waits();
   enable(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION);
-  // CUDA 12.8 began to time events on the device, which can make streams wait for each other.
-  const bool is_harmless =
-      cupti_.version < release::cuda_12_8 ||
-      (cupti_.enable_event_times != nullptr && cupti_.enable_event_times(0) == CUPTI_SUCCESS);
-  // Older releases refuse this kind, and report events along with the waits.
-  if (is_harmless && cupti_.enable(CUPTI_ACTIVITY_KIND_CUDA_EVENT) == CUPTI_SUCCESS) {
+  // Timing events on the device can make streams wait for each other.
+  if (!client_.leave_events_untimed()) {
+    sink_->warn(
+        "waits do not name their events' streams: on CUDA 12.8 and 12.9 that would slow "
+        "the program");
+  } else if (client_.enable(CUPTI_ACTIVITY_KIND_CUDA_EVENT) == CUPTI_SUCCESS) {
+    // Older releases refuse this kind, and report events along with the waits.
     enabled_.push_back(CUPTI_ACTIVITY_KIND_CUDA_EVENT);
   }
 }
 
 void Tracer::enable(CUpti_ActivityKind kind) {
   enabled_.push_back(kind);
-  cupti_.check(cupti_.enable(kind), ("enable activity kind " + std::to_string(kind)).c_str());
+  cupti_.check(client_.enable(kind), ("enable activity kind " + std::to_string(kind)).c_str());
 }
 
 // The host ties a recorded launch to what was open on its thread, at no cost to the program. So
@@ -114,14 +152,13 @@ void Tracer::enable(CUpti_ActivityKind kind) {
 void Tracer::push(std::uint32_t scope, std::uint64_t id) {
   if (needs_links_) {
     std::call_once(*links_enabled_, [this] { enable_links(); });
-    cupti_.push_external_id(external_kind(scope), id);
+    client_.push_external_id(external_kind(scope), id);
   }
 }
 
 void Tracer::pop(std::uint32_t scope) const {
   if (needs_links_) {
-    std::uint64_t id = 0;
-    cupti_.pop_external_id(external_kind(scope), &id);
+    client_.pop_external_id(external_kind(scope));
   }
 }
 
@@ -150,9 +187,11 @@ void Tracer::require_working_cupti() const {
   }
 }
 
-void Tracer::flush() const {
+void Tracer::flush() {
   require_working_cupti();
   cupti_.check(cupti_.flush_all(0), "flush");
+  flight_.look(Buffers::Look::overdue);
+  sample_clock();
 }
 
 // It asks CUPTI, not the driver: waiting for a context would break a graph capture, and has no
@@ -162,7 +201,7 @@ void Tracer::settle(const tracebay_settle_request& request) {
   if (sdk::is_for_stop(request)) {
     exchanges_before_stop_ = buffers_.exchanges();
     calls_.close();
-    buffers_.end_session_now();
+    buffers_.end_session_at(client_.now());
     waiting_thread_ = static_cast<pid_t>(request.waiting_thread);
   }
   buffers_.await_those_on_loan();
@@ -184,8 +223,8 @@ void Tracer::settle(const tracebay_settle_request& request) {
 void Tracer::await_buffers() {
   const std::uint64_t now = sdk::now_ns(CLOCK_MONOTONIC);
   sdk::poll_for(std::max(wait_ends_at_, now) - now, [this] {
-    return attachment_.has_failed() || cupti_.flush_all(0) != CUPTI_SUCCESS ||
-           !buffers_.awaits_any();
+    return attachment_.has_failed() || flight_.has_seen_fault() ||
+           cupti_.flush_all(0) != CUPTI_SUCCESS || !buffers_.awaits_any();
   });
 }
 
@@ -196,16 +235,29 @@ bool Tracer::is_device_idle() {
 void Tracer::disable_activities() {
   calls_.close();
   for (const CUpti_ActivityKind kind : std::exchange(enabled_, {})) {
-    cupti_.disable(kind);
+    client_.disable(kind);
   }
 }
 
-// CUPTI cannot forget a clock, so the next client is left the one that CUPTI uses by default.
+// A forced flush cuts off the running work of every client that shares CUPTI.
 void Tracer::release_cupti() {
-  cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  cupti_.flush_all(client_.shares() && !buffers_.awaits_any() ? 0
+                                                              : CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   buffers_.close();
-  cupti_.set_flush_period(0);
-  cupti_.set_clock([] { return sdk::now_ns(CLOCK_REALTIME); });
+  if (!has_whole_graphs_) {
+    cupti_.set_flush_period(0);
+    client_.restore_clock();
+  }
+}
+
+// With whole graphs the subscription stays, so that no other client switches them off.
+void Tracer::leave() {
+  flight_.close();
+  if (has_whole_graphs_) {
+    attachment_.watch({});
+  } else {
+    client_.unsubscribe();
+  }
 }
 
 // A client that ignores our subscription can put its buffer callbacks in the place of ours, which
@@ -214,7 +266,7 @@ bool Tracer::is_displaced() {
   const std::uint64_t before = exchanges_before_stop_.value_or(buffers_.exchanges());
   const auto is_silent = [&] { return buffers_.exchanges() == before; };
   if (is_silent() && !buffers_.has_any_on_loan() &&
-      cupti_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE) != CUPTI_SUCCESS) {
+      client_.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE) != CUPTI_SUCCESS) {
     return false;
   }
   return is_silent() && cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS &&
@@ -223,7 +275,17 @@ bool Tracer::is_displaced() {
 
 void Tracer::detach(bool finalising) {
   detached_ = true;
-  displaced_ = !attachment_.has_failed() && is_displaced();
+  if (!attachment_.has_failed()) {
+    // Before any forced flush, after which nothing is held.
+    if (cupti_.flush_all(0) == CUPTI_SUCCESS) {
+      flight_.look(Buffers::Look::all);
+    }
+    sdk::guard(nullptr, [this] { sample_clock(); });
+    displaced_ = !client_.shares() && is_displaced();
+  }
+  if (is_pausing_) {
+    flight_.show_nothing();  // Its end would not be seen.
+  }
   if (displaced_) {
     // What is enabled is now the other client's.
     enabled_.clear();
@@ -236,7 +298,7 @@ void Tracer::detach(bool finalising) {
     await_buffers();
     release_cupti();
   }
-  attachment_.unsubscribe();
+  leave();
   if (finalising && !displaced_) {
     cupti_.finalize();
   }
@@ -252,9 +314,17 @@ const char* Tracer::why_cupti_stays() {
   return is_device_idle() ? nullptr : "the device is still at work";
 }
 
+void Tracer::pause(std::uint64_t timeout_ns) {
+  is_pausing_ = true;
+  settle({sizeof(tracebay_settle_request), TRACEBAY_SETTLE_FOR_STOP, timeout_ns});
+  stop();
+}
+
 void Tracer::stop() {
   if (!detached_) {
-    const char* reason = waiting_thread_ != 0 ? why_cupti_stays() : "the process is exiting";
+    const char* reason = waiting_thread_ != 0 ? why_cupti_stays()
+                         : is_pausing_        ? "the session is only paused"
+                                              : "the process is exiting";
     if (reason != nullptr) {
       sink_->info(std::string("CUPTI is switched off, but stays in the process: ") + reason);
     }

@@ -4,6 +4,7 @@ import os
 import sys
 import textwrap
 
+from support import job
 from support.product import LIBRARY, SOURCE
 
 PRELUDE = """
@@ -34,6 +35,11 @@ class Framework:
         """Under `tracebay record`."""
         env = {**self.env, **(env or {})}
         return self.tracebay.record(*self._command(script), env=env, **options)
+
+    def serve(self, *flags):
+        """A job under `tracebay record` that runs the scripts which it is sent."""
+        program, backend = self._command(job.SERVE), self.env["TRACEBAY_BACKENDS"]
+        return job.running(self.tracebay, *flags, program=program, backends=backend, env=self.env)
 
     def embed(self, script, **env):
         """The script makes its own sessions."""

@@ -6,6 +6,7 @@
 #include "core/host/session/described.hpp"
 #include "core/host/session/detached_ranges.hpp"
 #include "core/host/session/host_table.hpp"
+#include "core/host/session/session.hpp"
 #include "core/host/session/steps.hpp"
 #include "core/host/session/thread_spans.hpp"
 #include "core/host/writer/record_entry.hpp"
@@ -160,6 +161,15 @@ void visit_open(tracebay_sink sink, tracebay_span_visitor visit, void* context) 
   }
 }
 
+void set_recording(tracebay_sink sink, std::uint32_t records) {
+  guarded_call([&] {
+    const auto backend = Backend::find(sink);
+    if (const auto session = Session::running(); session && backend && backend->capture()) {
+      records != 0 ? session->resume() : session->pause();
+    }
+  });
+}
+
 }  // namespace
 
 const tracebay_context_extension context_table{.size = sizeof(tracebay_context_extension),
@@ -169,6 +179,7 @@ const tracebay_context_extension context_table{.size = sizeof(tracebay_context_e
                                                .mark_step = mark_step,
                                                .name_thread = name_thread,
                                                .name_stream = name_stream,
-                                               .visit_open = visit_open};
+                                               .visit_open = visit_open,
+                                               .set_recording = set_recording};
 
 }  // namespace tracebay::session

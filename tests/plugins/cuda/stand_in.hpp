@@ -14,11 +14,20 @@ extern std::atomic<void (*)(CUpti_CallbackId, CUpti_ApiCallbackSite)> stand_in_c
 
 // Tells the subscriber, if it has asked for this function.
 void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                          CUpti_ApiCallbackSite site, std::uint32_t correlation, int result);
+                          CUpti_ApiCallbackSite site, std::uint32_t correlation, int result,
+                          const char* symbol = nullptr);
 // Appends a record if its kind is enabled.
 void stand_in_add_record(const void* record, std::size_t size);
-// Likewise, for a kernel that ends after this long. Until then its buffer is held.
-void stand_in_add_running(const void* kernel, std::size_t size, std::uint64_t duration_ns);
+// Likewise, for a kernel or a graph that runs for this long. Until then its buffer is held.
+void stand_in_add_running(const void* work, std::size_t size, std::uint32_t stream,
+                          std::uint64_t duration_ns);
+
+// As a graph is instantiated: whether CUPTI prepares it for a record of the whole.
+bool stand_in_prepare_graph();
+// As it is launched: whether it gets that record, in place of its nodes'.
+bool stand_in_traces_whole(bool is_prepared);
+
+void stand_in_fault();
 
 void stand_in_await_device();
 

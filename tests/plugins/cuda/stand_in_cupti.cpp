@@ -1,7 +1,7 @@
 // Stands in for CUPTI, which cannot trace without a GPU. The real library still steps through the
 // buffers and names the API functions, so records must have their real sizes.
 //
-// It aborts where cuptiFinalize harms a program on an H100: see require_safe_moment.
+// It aborts where the real one harms a program on an H100: see each use of `require`.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -25,11 +25,14 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 struct Running {
-  CUpti_ActivityKernel9* record;
+  CUpti_Activity* record;
   std::uint64_t start;
   std::uint64_t end;
   Clock::time_point due;
 };
+
+// Set in the kind of a record that awaits its times.
+constexpr std::uint32_t unfinished_bit = 1U << 31U;
 
 struct Buffer {
   std::uint8_t* bytes = nullptr;
@@ -55,8 +58,15 @@ struct State {
 auto& mutex = *new std::recursive_mutex;
 State& state = *new State;
 int finalisations = 0;
+int forced_flushes = 0;
+bool has_faulted = false;
+bool has_traced_whole_graphs = false;
+bool has_other_client = false;
+std::uint8_t shared_graphs_are_whole = 0;
 Clock::time_point device_busy_until;
+std::map<std::uint32_t, Clock::time_point> stream_busy_until;
 std::atomic<int> calls_in_progress{0};
+std::atomic<bool> is_sharing{false};
 std::atomic<bool> finalising{false};
 thread_local int own_calls_in_progress = 0;
 thread_local bool is_leaving_runtime_wait = false;
@@ -85,13 +95,31 @@ void observe_call(CUpti_CallbackId id, CUpti_ApiCallbackSite site) {
   stand_in_report_call(CUPTI_CB_DOMAIN_DRIVER_API, id, site, 0, 0);
 }
 
+void mark(CUpti_Activity* record, bool is_unfinished) {
+  std::uint32_t kind = 0;
+  std::memcpy(&kind, record, sizeof kind);
+  kind = is_unfinished ? kind | unfinished_bit : kind & ~unfinished_bit;
+  std::memcpy(record, &kind, sizeof kind);
+}
+
+template <typename Record>
+void set_times(const Running& work) {
+  reinterpret_cast<Record*>(work.record)->start = work.start;
+  reinterpret_cast<Record*>(work.record)->end = work.end;
+}
+
+// After a fault, CUPTI 13.0 gives no times even to work that had ended before it.
 void deliver(bool forced) {
   std::erase_if(state.buffers, [&](Buffer& buffer) {
-    std::erase_if(buffer.running, [](const Running& kernel) {
-      const bool has_ended = Clock::now() >= kernel.due;
+    std::erase_if(buffer.running, [&](const Running& work) {
+      const bool has_ended = Clock::now() >= work.due && !has_faulted;
+      if (has_ended || forced) {
+        mark(work.record, /*is_unfinished=*/false);
+      }
       if (has_ended) {
-        kernel.record->start = kernel.start;
-        kernel.record->end = kernel.end;
+        work.record->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE
+            ? set_times<CUpti_ActivityGraphTrace2>(work)
+            : set_times<CUpti_ActivityKernel9>(work);
       }
       return has_ended;
     });
@@ -118,6 +146,41 @@ void require_safe_moment() {
           "finalised inside a call");
   const std::scoped_lock lock(mutex);
   require(Clock::now() >= device_busy_until, "finalised while the device is at work");
+  require(!has_traced_whole_graphs, "finalised after whole graphs");
+  require(!has_other_client, "finalised beside another client");
+}
+
+// The two forms of CUPTI's calls do not mix.
+template <typename Call>
+CUptiResult in_form(bool sharing, Call call) {
+  const std::scoped_lock lock(mutex);
+  return is_sharing == sharing ? call() : CUPTI_ERROR_NOT_COMPATIBLE;
+}
+
+CUptiResult subscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* context,
+                      bool sharing) {
+  const std::scoped_lock lock(mutex);
+  if (state.callback != nullptr || (has_other_client && !sharing)) {
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  }
+  *handle = reinterpret_cast<CUpti_SubscriberHandle>(&state);
+  state.callback = callback;
+  state.context = context;
+  is_sharing = sharing;
+  stand_in_call_observer = observe_call;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult enable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+    if (is_sharing && shared_graphs_are_whole == 0) {
+      return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    }
+    has_traced_whole_graphs = true;
+  }
+  const bool refused =
+      kind == CUPTI_ACTIVITY_KIND_MEMSET && std::getenv("STAND_IN_REFUSES") != nullptr;
+  return refused ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : turn(true, state.kinds, kind);
 }
 
 bool is_named(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view part) {
@@ -162,12 +225,23 @@ void dump_device(std::uint32_t index) {
   append(&device, sizeof device);
 }
 
+// Two devices. Context n + 1 is on device n.
+CUptiResult enable_and_dump(CUpti_ActivityKind kind) {
+  state.kinds.insert(kind);
+  for (const std::uint32_t index : {0, 1}) {
+    const CUpti_ActivityContext3 context{CUPTI_ACTIVITY_KIND_CONTEXT, index + 1, index};
+    kind == CUPTI_ACTIVITY_KIND_DEVICE ? dump_device(index) : append(&context, sizeof context);
+  }
+  return CUPTI_SUCCESS;
+}
+
 }  // namespace
 
 extern "C" {
 
 void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                          CUpti_ApiCallbackSite site, std::uint32_t correlation, int result) {
+                          CUpti_ApiCallbackSite site, std::uint32_t correlation, int result,
+                          const char* symbol) {
   if (site == CUPTI_API_ENTER) {
     ++own_calls_in_progress;
     ++calls_in_progress;
@@ -180,8 +254,10 @@ void stand_in_report_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   const bool is_wanted = state.functions.contains({domain, id});
   const auto [callback, context] = std::pair(state.callback, state.context);
   lock.unlock();
-  const CUpti_CallbackData data{
-      .callbackSite = site, .functionReturnValue = &result, .correlationId = correlation};
+  const CUpti_CallbackData data{.callbackSite = site,
+                                .functionReturnValue = &result,
+                                .symbolName = symbol,
+                                .correlationId = correlation};
   if (callback != nullptr && is_wanted) {
     callback(context, domain, id, &data);
   }
@@ -212,18 +288,36 @@ CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream,
   return stream != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-void stand_in_add_running(const void* kernel, std::size_t size, std::uint64_t duration_ns) {
+void stand_in_add_running(const void* work, std::size_t size, std::uint32_t stream,
+                          std::uint64_t duration_ns) {
   const std::scoped_lock lock(mutex);
   const auto now = Clock::now();
-  device_busy_until = std::max(device_busy_until, now) + std::chrono::nanoseconds(duration_ns);
-  if (state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
-    append(kernel, size);
+  Clock::time_point& due = stream_busy_until[stream];
+  due = std::max(due, now) + std::chrono::nanoseconds(duration_ns);
+  device_busy_until = std::max(device_busy_until, due);
+  if (state.kinds.contains(static_cast<const CUpti_Activity*>(work)->kind)) {
+    append(work, size);
     Buffer& buffer = state.buffers.back();
-    const std::uint64_t end = state.clock() + (device_busy_until - now).count();
-    buffer.running.push_back(
-        {reinterpret_cast<CUpti_ActivityKernel9*>(buffer.bytes + buffer.used - size),
-         end - duration_ns, end, device_busy_until});
+    auto* record = reinterpret_cast<CUpti_Activity*>(buffer.bytes + buffer.used - size);
+    mark(record, /*is_unfinished=*/true);
+    const std::uint64_t end = stand_in_now() + (due - now).count();
+    buffer.running.push_back({record, end - duration_ns, end, due});
   }
+}
+
+bool stand_in_prepare_graph() {
+  const std::scoped_lock lock(mutex);
+  return state.kinds.contains(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+}
+
+bool stand_in_traces_whole(bool is_prepared) {
+  const std::scoped_lock lock(mutex);
+  require(is_prepared || !has_traced_whole_graphs, "a graph was not prepared for its record");
+  return has_traced_whole_graphs;
+}
+
+void stand_in_fault() {
+  locked([] { has_faulted = true; });
 }
 
 void stand_in_await_device() {
@@ -253,6 +347,9 @@ void stand_in_add_record(const void* record, std::size_t size) {
 
 std::uint64_t stand_in_now() {
   const std::scoped_lock lock(mutex);
+  if (is_sharing) {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  }
   return state.clock != nullptr ? state.clock() : 0;
 }
 
@@ -265,6 +362,18 @@ int stand_in_hooks() {
 int stand_in_finalisations() {
   const std::scoped_lock lock(mutex);
   return finalisations;
+}
+
+int stand_in_forced_flushes() {
+  const std::scoped_lock lock(mutex);
+  return forced_flushes;
+}
+
+void stand_in_add_sharing_client(bool wants_whole_graphs) {
+  locked([&] {
+    has_other_client = true;
+    shared_graphs_are_whole = wants_whole_graphs ? 1 : 0;
+  });
 }
 
 // As if the device never finished: only a forced flush returns buffers.
@@ -296,20 +405,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, 
 
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, size_t size, CUpti_Activity** record) {
   static auto* const function = REAL(cuptiActivityGetNextRecord);
-  return function(buffer, size, record);
+  return is_sharing ? CUPTI_ERROR_NOT_COMPATIBLE : function(buffer, size, record);
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* context) {
-  const std::scoped_lock lock(mutex);
-  if (state.callback != nullptr) {
-    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-  }
-  *handle = reinterpret_cast<CUpti_SubscriberHandle>(&state);
-  state.callback = callback;
-  state.context = context;
-  stand_in_call_observer = observe_call;
-  return CUPTI_SUCCESS;
+  return subscribe(handle, callback, context, /*sharing=*/false);
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
@@ -355,32 +456,31 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-  const bool refused =
-      kind == CUPTI_ACTIVITY_KIND_MEMSET && std::getenv("STAND_IN_REFUSES") != nullptr;
-  return refused ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : turn(true, state.kinds, kind);
+  return in_form(false, [&] { return enable(kind); });
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return turn(false, state.kinds, kind); }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  return in_form(false, [&] { return turn(false, state.kinds, kind); });
+}
 
-// Two devices. Context n + 1 is on device n.
 CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
-  return locked([&] {
-    state.kinds.insert(kind);
-    for (const std::uint32_t index : {0, 1}) {
-      const CUpti_ActivityContext3 context{CUPTI_ACTIVITY_KIND_CONTEXT, index + 1, index};
-      kind == CUPTI_ACTIVITY_KIND_DEVICE ? dump_device(index) : append(&context, sizeof context);
-    }
-  });
+  return in_form(false, [&] { return enable_and_dump(kind); });
 }
 
 CUptiResult cuptiActivityEnableCudaEventDeviceTimestamps(std::uint8_t /*on*/) {
-  return CUPTI_SUCCESS;
+  // Before CUDA 13.0 it does not exist.
+  std::uint32_t version = 0;
+  cuptiGetVersion(&version);
+  return version >= 130000 ? CUPTI_SUCCESS : CUPTI_ERROR_API_NOT_IMPLEMENTED;
 }
 
 CUptiResult cuptiActivityFlushPeriod(std::uint32_t /*milliseconds*/) { return CUPTI_SUCCESS; }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
-  return locked([&] { deliver(flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); });
+  return locked([&] {
+    forced_flushes += flags != 0 ? 1 : 0;
+    deliver(flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  });
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32_t /*stream*/,
@@ -400,3 +500,98 @@ CUptiResult cuptiActivityPopExternalCorrelationId(CUpti_ExternalCorrelationKind 
   return CUPTI_SUCCESS;
 }
 }
+
+// The calls of CUDA 13.3 for subscribers that share. Newer headers declare them with types that
+// older ones lack, so they get their names from the assembler.
+namespace sharing {
+
+using Handle = CUpti_SubscriberHandle;
+using Lend = void (*)(std::uint8_t**, size_t*, size_t*, void*);
+using TakeBack = void (*)(std::uint8_t*, size_t, size_t, void*);
+struct Request {
+  size_t size;
+  const char* name;
+  char* old_name;
+  size_t old_name_size;
+  std::uint8_t allows_others;
+};
+constexpr int whole_graphs_attribute = 20;
+
+#define DEFINE(name, ...)                         \
+  CUptiResult name(__VA_ARGS__) asm(#name "_v2"); \
+  CUptiResult name(__VA_ARGS__)
+
+DEFINE(cuptiSubscribe, Handle* handle, CUpti_CallbackFunc callback, void* context,
+       Request* request) {
+  return subscribe(handle, callback, context,
+                   request->size >= sizeof(Request) && request->allows_others == 1);
+}
+
+DEFINE(cuptiActivityEnable, Handle, CUpti_ActivityKind kind, void*) {
+  return in_form(true, [&] { return enable(kind); });
+}
+
+DEFINE(cuptiActivityEnableAndDump, Handle, CUpti_ActivityKind kind, void*) {
+  return in_form(true, [&] { return enable_and_dump(kind); });
+}
+
+DEFINE(cuptiActivityDisable, Handle, CUpti_ActivityKind kind, void*) {
+  return in_form(true, [&] { return turn(false, state.kinds, kind); });
+}
+
+DEFINE(cuptiActivityGetAttribute, Handle, int attribute, size_t*, void* value) {
+  require(attribute == whole_graphs_attribute, "an unknown attribute");
+  return locked([&] { *static_cast<std::uint8_t*>(value) = shared_graphs_are_whole; });
+}
+
+DEFINE(cuptiActivitySetAttribute, Handle, int attribute, size_t*, void* value) {
+  return locked([&] {
+    if (attribute == whole_graphs_attribute && !has_other_client) {
+      shared_graphs_are_whole = *static_cast<std::uint8_t*>(value);
+    }
+  });
+}
+
+DEFINE(cuptiActivityRegisterCallbacks, Handle, Lend lend, TakeBack take_back) {
+  static Lend own_lend = nullptr;
+  static TakeBack own_take_back = nullptr;
+  return locked([&] {
+    own_lend = lend;
+    own_take_back = take_back;
+    state.request = [](std::uint8_t** buffer, size_t* size, size_t* most) {
+      own_lend(buffer, size, most, nullptr);
+    };
+    state.complete = [](CUcontext, std::uint32_t, std::uint8_t* buffer, size_t size, size_t used) {
+      own_take_back(buffer, size, used, nullptr);
+    };
+  });
+}
+
+DEFINE(cuptiActivityGetNextRecord, Handle, std::uint8_t* buffer, size_t size,
+       CUpti_Activity** record) {
+  return real<decltype(::cuptiActivityGetNextRecord)>("cuptiActivityGetNextRecord")(buffer, size,
+                                                                                    record);
+}
+
+DEFINE(cuptiActivityGetNumDroppedRecords, Handle handle, CUcontext, std::uint32_t,
+       size_t* dropped) {
+  require(handle != nullptr, "there is no subscriber");
+  return ::cuptiActivityGetNumDroppedRecords(nullptr, 0, dropped);
+}
+
+DEFINE(cuptiActivityPushExternalCorrelationId, Handle, CUpti_ExternalCorrelationKind kind,
+       std::uint64_t id) {
+  return ::cuptiActivityPushExternalCorrelationId(kind, id);
+}
+
+DEFINE(cuptiActivityPopExternalCorrelationId, Handle, CUpti_ExternalCorrelationKind kind,
+       std::uint64_t* id) {
+  return ::cuptiActivityPopExternalCorrelationId(kind, id);
+}
+
+DEFINE(cuptiGetTimestamp, Handle, std::uint64_t* time) {
+  *time = stand_in_now();
+  return CUPTI_SUCCESS;
+}
+
+}  // namespace sharing

@@ -38,7 +38,8 @@ CUresult cuInit(unsigned int /*flags*/) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  *version = 13000;
+  const char* claimed = std::getenv("STAND_IN_DRIVER_VERSION");
+  *version = claimed != nullptr ? static_cast<int>(std::strtol(claimed, nullptr, 10)) : 13000;
   return CUDA_SUCCESS;
 }
 

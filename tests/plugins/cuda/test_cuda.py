@@ -163,7 +163,7 @@ def test_correlation_ids_stay_apart_when_cuptis_wrap(framework):
     ("script", "env", "reason"),
     [
         ("gpu.subscribe()", {}, "another CUPTI client is active"),
-        ("gpu.launch_kernels(0); gpu.take_over()", {}, "another CUPTI client took over"),
+        ("gpu.launch_kernels(0); gpu.cuptiActivityFlushAll(0); gpu.take_over()", {}, "took over"),
         ("gpu.launch_kernels(0); gpu.stand_in_fail()", {}, "CUPTI met a fatal error"),
         ("", {"STAND_IN_REFUSES": 1}, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"),
         ("", {"STAND_IN_CUPTI_VERSION": 17}, "(API version 17); those of CUDA 11.8 to 13"),
@@ -177,6 +177,11 @@ def test_what_prevents_tracing_is_named_and_the_program_runs_on(framework, scrip
     assert recording.stdout == "done\n"
     assert reason in recording.stderr
     assert not recording.export().slices("kernel")
+
+
+def test_a_client_that_takes_over_while_a_buffer_is_out_is_noticed_too(framework):
+    recording = framework.record("gpu.launch_kernels(1); gpu.take_over(); gpu.launch_kernels(1)")
+    assert "another CUPTI client took over" in recording.stderr
 
 
 def test_a_forked_child_is_traced_unless_its_parent_had_used_cuda(framework):
@@ -252,3 +257,21 @@ def test_without_a_driver_it_is_unavailable_and_harmless(tracebay):
     assert entry["reason"].startswith("no NVIDIA driver")
     assert "cuda.so" in recording.stdout
     assert "libcupti" not in recording.stdout
+
+
+def test_a_cupti_that_would_time_events_on_the_device_is_not_asked_for_them(framework):
+    env = {"STAND_IN_CUPTI_VERSION": 26}
+    recording = framework.record("gpu.one_of_each()", config=SYNC_EVENTS, env=env)
+
+    assert "waits do not name their events' streams" in recording.stderr
+    [wait] = recording.export().slices("cuda_sync", name="Stream Wait Event")
+    assert wait["args"]["wait_on_stream"] == -1
+
+
+def test_the_cupti_of_cuda_11_8_is_found_by_its_own_name(tracebay, tmp_path):
+    folder = built("tests/plugins/cuda/libcupti.so.13").parent
+    (tmp_path / "libcuda.so.1").symlink_to(folder / "libcuda.so.1")
+    (tmp_path / "libcupti.so.11.8").symlink_to(folder / "libcupti.so.13")
+    env = {"LD_LIBRARY_PATH": tmp_path, "STAND_IN_DRIVER_VERSION": 11080}
+
+    assert "libcupti.so.11.8 (API version " in listed(tracebay, "cuda", env=env)["library"]

@@ -228,8 +228,9 @@ def test_a_thread_that_waits_for_the_device_is_seen_in_its_call(framework):
         api.must(api.snapshot(b"after"))
     """
     framework.record(script)
-    calls = [framework.tracebay.export(name).slices("in_flight") for name in ("waiting", "after")]
-    assert [[call["name"] for call in each] for each in calls] == [["cudaStreamSynchronize"], []]
+    waiting, after = map(framework.tracebay.export, ("waiting", "after"))
+    assert waiting.slices("in_flight", name="cudaStreamSynchronize")
+    assert after.slices("in_flight") == []
 
 
 def test_a_call_that_ends_in_a_pause_is_not_taken_for_a_hang(framework):

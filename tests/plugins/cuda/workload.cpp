@@ -3,8 +3,11 @@
 
 #include <atomic>
 #include <bit>
+#include <climits>
 #include <cstdlib>
 #include <initializer_list>
+#include <set>
+#include <string>
 
 #include "stand_in.hpp"
 
@@ -76,18 +79,22 @@ std::uint32_t launch() { return call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v
 
 // `body` runs inside the runtime's call, and the driver's inside that.
 template <typename Body>
-void call_through_driver(CUpti_CallbackId runtime, CUpti_CallbackId driver, Body body) {
+void call_through_driver(CUpti_CallbackId runtime, CUpti_CallbackId driver, Body body,
+                         const char* symbol = nullptr) {
   const std::uint32_t correlation = ++last_correlation;
-  stand_in_report_call(CUPTI_CB_DOMAIN_RUNTIME_API, runtime, CUPTI_API_ENTER, correlation, 0);
+  stand_in_report_call(CUPTI_CB_DOMAIN_RUNTIME_API, runtime, CUPTI_API_ENTER, correlation, 0,
+                       symbol);
   stand_in_report_call(CUPTI_CB_DOMAIN_DRIVER_API, driver, CUPTI_API_ENTER, correlation, 0);
   body(correlation);
   stand_in_report_call(CUPTI_CB_DOMAIN_DRIVER_API, driver, CUPTI_API_EXIT, correlation, 0);
   stand_in_report_call(CUPTI_CB_DOMAIN_RUNTIME_API, runtime, CUPTI_API_EXIT, correlation, 0);
 }
 
-void start_kernel(std::uint32_t correlation, std::uint64_t microseconds) {
-  const Kernel record = kernel("slow", correlation);
-  stand_in_add_running(&record, sizeof record, microseconds * 1000);
+void start_kernel(std::uint32_t correlation, std::uint64_t microseconds, const char* name = "slow",
+                  std::uint32_t stream = 7) {
+  Kernel record = kernel(name, correlation);
+  record.streamId = stream;
+  stand_in_add_running(&record, sizeof record, stream, microseconds * 1000);
 }
 
 void kernels() {
@@ -108,6 +115,7 @@ void kernels() {
 constexpr std::uint32_t captured_graph = 8;
 constexpr std::uint32_t executable_graph = 9;
 std::uint64_t captured_nodes = 0;
+bool is_graph_prepared = false;
 
 std::uint64_t node_id(std::uint64_t graph, std::uint64_t node) { return graph << 32U | node; }
 
@@ -199,6 +207,17 @@ void start_kernels(int count, int microseconds) {
   }
 }
 
+void start_named(const char* text, int count, int microseconds, int stream) {
+  static auto& names = *new std::set<std::string>;
+  const char* name = names.emplace(text).first->c_str();
+  launch_kernels(0);
+  for (int index = 0; index < count; ++index) {
+    call_through_driver(
+        CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+        [&](std::uint32_t id) { start_kernel(id, microseconds, name, stream); }, name);
+  }
+}
+
 void start_graph(int nodes, int microseconds) {
   launch_kernels(0);
   call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
@@ -226,6 +245,7 @@ void capture_kernel() {
 
 // As PyTorch does, it destroys the captured graph afterwards.
 void instantiate() {
+  is_graph_prepared = stand_in_prepare_graph();
   report_graph(CUPTI_CBID_RESOURCE_GRAPH_CREATED, executable_graph);
   for (std::uint64_t node = 1; node <= captured_nodes; ++node) {
     report_graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, executable_graph, node);
@@ -235,8 +255,17 @@ void instantiate() {
   report_graph(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING, captured_graph);
 }
 
-void replay_graph() {
+void replay_graph_for(int microseconds) {
   const std::uint32_t replay = call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000);
+  if (stand_in_traces_whole(is_graph_prepared)) {
+    const CUpti_ActivityGraphTrace2 whole{.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
+                                          .correlationId = replay,
+                                          .deviceId = INT_MAX,
+                                          .graphId = executable_graph,
+                                          .streamId = 7,
+                                          .endDeviceId = 1};
+    return stand_in_add_running(&whole, sizeof whole, 7, microseconds * 1000ULL);
+  }
   for (std::uint64_t node = 1; node <= captured_nodes; ++node) {
     Kernel in_graph = kernel("node", replay);
     in_graph.graphId = executable_graph;
@@ -244,6 +273,8 @@ void replay_graph() {
     run(in_graph);
   }
 }
+
+void replay_graph() { replay_graph_for(2); }
 
 // A negative size is a release.
 void change_memory(int bytes, int address, int kind) {
@@ -262,6 +293,19 @@ void synchronize() {
   call_through_driver(CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020,
                       CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize,
                       [](std::uint32_t) { stand_in_await_device(); });
+}
+
+void synchronize_after_fault(int error) {
+  stand_in_fault();
+  call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020, CUPTI_CB_DOMAIN_RUNTIME_API, error);
+}
+
+void switch_profiling(bool on) {
+  call_through_driver(
+      on ? CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000
+         : CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000,
+      on ? CUPTI_DRIVER_TRACE_CBID_cuProfilerStart : CUPTI_DRIVER_TRACE_CBID_cuProfilerStop,
+      [](std::uint32_t) {});
 }
 
 void fail_to_launch() {
