@@ -1,6 +1,7 @@
 subdir('sdk')
 subdir('opencl')
 subdir('cuda')
+subdir('nvml')
 subdir('xpu')
 subdir('aiu')
 subdir('aie')

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 
 #include "stand_in.hpp"
@@ -46,6 +47,28 @@ CUresult cuDriverGetVersion(int* version) {
 CUresult cuCtxGetCurrent(CUcontext* context) {
   *context = nullptr;
   return observed(CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent);
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = 2;
+  return initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice dev, unsigned* flags, int* active) {
+  *flags = 0;
+  *active = dev == (std::getenv("STAND_IN_ACTIVE_DEVICE") != nullptr ? 1 : 0) ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+// CUDA puts the fastest first, whatever its place on the bus.
+CUresult cuDeviceGetPCIBusId(char* pciBusId, int len, CUdevice dev) {
+  std::snprintf(pciBusId, len, "0000:0%d:00.0", 2 - dev);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamBeginCapture(CUstream /*stream*/, CUstreamCaptureMode /*mode*/) {
