@@ -43,6 +43,10 @@ class Samples:
         )
         return f"{middle} {unit}" + (f" ({low} to {high})" if len(self.values) > 1 else "")
 
+    def percent(self) -> str:
+        """Of values that are percentages: "+1.2% (+0.9 to +1.6)"."""
+        return f"{self.median:+.1f}% ({self.values[0]:+.1f} to {self.values[-1]:+.1f})"
+
 
 Report = dict[str, float]
 

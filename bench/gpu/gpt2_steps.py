@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from gpt2 import training_step
 from session import Tracebay
 from torch.profiler import ProfilerActivity
-from transformers import GPT2Config, GPT2LMHeadModel
 
 WITH_OPERATORS = [ProfilerActivity.CPU, ProfilerActivity.CUDA]
 KINETO_LEVELS: dict[str, dict[str, Any]] = {
@@ -25,19 +25,11 @@ KINETO_LEVELS: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     name, count, folder = sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])
-    torch.manual_seed(0)
-    with torch.device("cuda"):
-        model = GPT2LMHeadModel(GPT2Config())
-        tokens = torch.randint(50_000, (8, 512))
-    optimiser = torch.optim.AdamW(model.parameters())
+    train = training_step()
 
     def step() -> float:
         start = time.perf_counter()
-        with torch.autocast("cuda", torch.bfloat16):
-            loss = model(tokens, labels=tokens).loss
-        loss.backward()
-        optimiser.step()
-        optimiser.zero_grad()
+        train()
         torch.cuda.synchronize()
         return time.perf_counter() - start
 

@@ -29,7 +29,11 @@ void Attachment::watch(std::vector<CallRecorder::Function> functions) {
     std::ignore = client_.watch(domain, id, /*on=*/false);
   }
   for (const auto& [domain, id] : watched_) {
-    cupti_.check(client_.watch(domain, id), "report API calls");
+    // CUPTI also names functions that an older driver lacks, and refuses those.
+    if (const CUptiResult result = client_.watch(domain, id);
+        result != CUPTI_ERROR_INVALID_PARAMETER) {
+      cupti_.check(result, "report API calls");
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <tracebay/sdk/guard.hpp>
 #include <utility>
 
@@ -68,11 +69,15 @@ bool Buffers::has_any_on_loan() {
 
 void Buffers::close() {
   count_dropped();
-  const std::scoped_lock lock(mutex_, loans_mutex_);
-  loans_.clear();  // What is still out has gone to another client.
-  decoded_early_.clear();
+  const std::scoped_lock lock(mutex_);
   decoder_.reset();
   sink_.reset();
+}
+
+void Buffers::write_off_loans() {
+  const std::scoped_lock lock(mutex_, loans_mutex_);
+  loans_.clear();
+  decoded_early_.clear();
 }
 
 std::vector<UnfinishedWork> Buffers::look_into_loans(Look which) {
@@ -86,6 +91,11 @@ std::vector<UnfinishedWork> Buffers::look_into_loans(Look which) {
         held[exchange] = buffer;
       }
     }
+  }
+  // Behind a kernel that never ends, a thousand buffers can pile up.
+  constexpr std::size_t most_overdue = 16;
+  while (which == Look::overdue && held.size() > most_overdue) {
+    held.erase(std::prev(held.end()));
   }
   std::vector<UnfinishedWork> unfinished;
   for (const auto& loan : held) {

@@ -34,6 +34,8 @@ public:
   // See Decoder::end_session_at.
   void end_session_at(std::uint64_t time);
   void close();
+  // What is still out has gone to another client.
+  void write_off_loans();
 
   // CUPTI gives a buffer back once all the work in it has finished.
   void await_those_on_loan();

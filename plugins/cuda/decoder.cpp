@@ -167,7 +167,7 @@ std::optional<UnfinishedWork> Decoder::describe(const Record& work, std::uint32_
       (ended_at_ != 0 && correlation > correlations_.latest_call())) {
     return std::nullopt;
   }
-  return UnfinishedWork{track_of(device, work.streamId), name, symbol, correlation};
+  return UnfinishedWork{device, track_of(device, work.streamId), name, symbol, correlation};
 }
 
 std::optional<UnfinishedWork> Decoder::describe(const CUpti_Activity& record) {

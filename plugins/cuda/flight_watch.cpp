@@ -75,14 +75,17 @@ std::vector<UnfinishedWork> FlightWatch::look(Buffers::Look which) {
   return work;
 }
 
-// In the order of the launches, so that a stream which only waits for another seems the younger.
+// CUPTI fills in a device's times in the order of the launches, and stops at unfinished work. So
+// what was launched after that, on other streams, may well have finished.
 void FlightWatch::show(const std::vector<UnfinishedWork>& work) {
   if (!session_) {
     return;
   }
+  std::set<std::uint32_t> devices;
   std::set<tracebay_id> busy;
   for (const UnfinishedWork& each : work) {
-    if (busy.insert(each.track).second) {
+    if (devices.insert(each.device).second) {
+      busy.insert(each.track);
       session_->flight.set_oldest(each.track, each.name, each.identity);
     }
   }
@@ -125,12 +128,12 @@ void FlightWatch::after_call(const ApiCall& call, const CUpti_CallbackData& data
     last_good_wait_.store(data.correlationId, std::memory_order_relaxed);
   } else if (const char* error = status != 0 ? fault_name(status) : nullptr;
              error != nullptr && getpid() == process_ && !has_seen_fault_.exchange(true)) {
-    report_fault(error, call);
+    report_fault(error);
   }
 }
 
 // Before the call returns, since many programs abort then.
-void FlightWatch::report_fault(const char* error, const ApiCall& call) {
+void FlightWatch::report_fault(const char* error) {
   cupti_.flush_all(0);
   std::unique_lock lock(mutex_);
   suspects_from_ = correlations_.widen(last_good_wait_);
@@ -139,7 +142,7 @@ void FlightWatch::report_fault(const char* error, const ApiCall& call) {
   const std::vector<UnfinishedWork> work = look(Buffers::Look::all);
   if (session) {
     session->sink.warn(
-        std::string("the device faulted: ") + call.name + " gave " + error +
+        std::string("the device faulted with ") + error +
         (work.empty() ? "" : ". Not seen to finish, the oldest first: " + list_of(work)));
   }
 }

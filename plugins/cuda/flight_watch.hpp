@@ -31,7 +31,7 @@ public:
   void close();
   void show_nothing();
 
-  // After a flush: shows each stream's oldest unfinished work. Gives all unfinished work.
+  // After a flush: shows each device's oldest unfinished work. Gives all unfinished work.
   std::vector<UnfinishedWork> look(Buffers::Look which);
 
   void before_call(const ApiCall& call, const CUpti_CallbackData& data);
@@ -48,7 +48,7 @@ private:
 
   bool is_first_launch_of(const char* symbol);
   void show(const std::vector<UnfinishedWork>& work);
-  void report_fault(const char* error, const ApiCall& call);
+  void report_fault(const char* error);
 
   const Cupti& cupti_;
   Buffers& buffers_;

@@ -1,6 +1,6 @@
 // Reads a buffer that CUPTI has not given back.
 //
-// CUPTI keeps a buffer while any work in it is unfinished, so a hang hides the finished work beside
+// CUPTI keeps a buffer while any work in it is unfinished, so a hang hides the finished work before
 // it. A forced flush would free that, but the running work would then never get its times. However,
 // CUPTI writes each record at the launch, with the top bit of its kind set, and clears that bit
 // once a flush has filled in the times. That is seen, not promised: at a kind that CUPTI cannot

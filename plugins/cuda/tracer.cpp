@@ -239,10 +239,10 @@ void Tracer::disable_activities() {
   }
 }
 
-// A forced flush cuts off the running work of every client that shares CUPTI.
+// A forced flush cuts off all that CUPTI still records: whole graphs, and other clients' work.
 void Tracer::release_cupti() {
-  cupti_.flush_all(client_.shares() && !buffers_.awaits_any() ? 0
-                                                              : CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  const bool records_on = client_.shares() || has_whole_graphs_;
+  cupti_.flush_all(records_on && !buffers_.awaits_any() ? 0 : CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   buffers_.close();
   if (!has_whole_graphs_) {
     cupti_.set_flush_period(0);
@@ -257,6 +257,7 @@ void Tracer::leave() {
     attachment_.watch({});
   } else {
     client_.unsubscribe();
+    buffers_.write_off_loans();
   }
 }
 

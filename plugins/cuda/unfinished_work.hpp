@@ -8,6 +8,7 @@
 namespace tracebay::cuda {
 
 struct UnfinishedWork {
+  std::uint32_t device = 0;
   tracebay_id track = 0;
   tracebay_id name = 0;
   const char* symbol = "";  // A kernel's, or a word for other work.

@@ -69,10 +69,11 @@ class Job:
 def running(tracebay, *flags, program=None, backends="puppet", env=None, launcher=(), name="job"):
     folder, log = tracebay.folder / name, tracebay.folder / f"{name}.log"
     command = [*launcher, COMMAND, "record", "-o", folder, "--backends", backends, *flags, "--"]
+    own_env = puppet.puppet_environment() if "puppet" in backends or not program else {}
     with log.open("w") as stderr:
         process = subprocess.Popen(
             [str(word) for word in [*command, *(program or puppet.program(SERVE))]],
-            env=environment({**puppet.puppet_environment(), **(env or {})}),
+            env=environment({**own_env, **(env or {})}),
             cwd=tracebay.folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -108,11 +108,14 @@ void set_times(const Running& work) {
   reinterpret_cast<Record*>(work.record)->end = work.end;
 }
 
-// After a fault, CUPTI 13.0 gives no times even to work that had ended before it.
+// Unless forced, it fills in times only up to the first work that has not ended. After a fault,
+// CUPTI 13.0 gives none, even to work that had ended before it.
 void deliver(bool forced) {
+  bool is_held_up = false;
   std::erase_if(state.buffers, [&](Buffer& buffer) {
     std::erase_if(buffer.running, [&](const Running& work) {
-      const bool has_ended = Clock::now() >= work.due && !has_faulted;
+      const bool has_ended = Clock::now() >= work.due && !has_faulted && !is_held_up;
+      is_held_up = !has_ended && !forced;
       if (has_ended || forced) {
         mark(work.record, /*is_unfinished=*/false);
       }
@@ -422,6 +425,10 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
 
 CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  // As CUPTI 13.5 does with a function that the driver lacks.
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync) {
+    return CUPTI_ERROR_INVALID_PARAMETER;
+  }
   return turn(on != 0, state.functions, {domain, id});
 }
 

@@ -25,7 +25,7 @@ def streams(job):
     return [(each["on"], each["name"]) for each in job.status()["processes"][0]["streams"]]
 
 
-def test_a_hung_kernel_is_named_and_the_work_around_it_survives_a_kill(framework):
+def test_a_hung_kernel_is_named_and_the_work_before_it_survives_a_kill(framework):
     with framework.serve("--keep", "60s") as job:
         pid = int(job.do(HANG + "    print(os.getpid())"))
         wait_for(lambda: streams(job) == [("GPU 0, stream 7", CULPRIT)])
@@ -36,8 +36,8 @@ def test_a_hung_kernel_is_named_and_the_work_around_it_survives_a_kill(framework
 
     assert f"unfinished: {CULPRIT}, on GPU 0, stream 7" in job.stderr
     trace = framework.tracebay.export(job.folder)
-    assert kernels(trace) == {"good": 1500, "beside": 500}
-    assert account(trace, "cuda")["dropped"] == 3
+    assert kernels(trace) == {"good": 1500}
+    assert account(trace, "cuda")["dropped"] == 503
 
 
 def test_a_kernel_that_was_only_slow_keeps_its_times_and_nothing_comes_twice(framework):
@@ -89,7 +89,7 @@ def test_a_fault_is_named_with_its_kernel_and_the_work_before_is_kept(framework,
     recording = framework.record(script, config={"stop_wait_ms": 600_000}, check=False)
 
     text = (
-        "the device faulted: cudaDeviceSynchronize gave CUDA_ERROR_ILLEGAL_ADDRESS. "
+        "the device faulted with CUDA_ERROR_ILLEGAL_ADDRESS. "
         f"Not seen to finish, the oldest first: {CULPRIT}; good, 2 times"
     )
     assert recording.stderr.count(text) == 1

@@ -60,6 +60,15 @@ def test_the_top_finding_has_the_time_that_the_healthy_twin_saves(tracebay, caus
     assert top["at_stake_ns"] / steps == pytest.approx(lost, rel=0.1)
 
 
+def test_equal_runs_pass_the_gate_and_a_slower_one_does_not(tracebay):
+    first, second, slower = (
+        tracebay.record(sys.executable, "-c", JOB, cause).capture
+        for cause in ("healthy", "healthy", "pageable_copies")
+    )
+    tracebay.run("diff", first, second, "--fail-above", "2%")
+    assert "aten::copy_" in tracebay.run("diff", first, slower, "--fail-above", "5%", check=3).stdout
+
+
 def test_a_tiny_batch_is_bound_by_its_launches(tracebay):
     result = run(tracebay, "launch_bound")
     top, steps = result["findings"][0], result["steady_state"][0]["steps"]
