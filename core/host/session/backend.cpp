@@ -38,6 +38,16 @@ Registry& registry() {
 
 std::atomic<std::uint64_t> latest_sink_number{0};
 
+// A warning often comes just before the process dies, and so cannot wait for the writer.
+void put_in_pool(tracebay_sink sink, const std::string& notice) {
+  if (const capture::WriteTurn turn; accepts(turn, sink) && turn.capture().is_opened()) {
+    const std::string entry = capture::text_entry<capture::NoteEntry>(
+        capture::EntryType::note, source_of(sink), 0, capture::notice_note(notice));
+    turn.capture().write(turn.producer(), source_of(sink), entry.size(), 0,
+                         [&](capture::Chunk& chunk) { chunk.append(entry); });
+  }
+}
+
 }  // namespace
 
 Backend::Backend(loader::Selected selected, tracebay_sink sink, Reporter reporter,
@@ -485,6 +495,7 @@ void Backend::log(std::uint32_t level, const std::string& text) {
   }
   const std::string shown = *notice;
   lock.unlock();
+  put_in_pool(sink_, shown);
   reporter_.notice(plugin().name, level, shown);
 }
 
