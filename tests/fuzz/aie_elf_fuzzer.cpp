@@ -12,7 +12,8 @@ using namespace tracebay::aie;
 
 void write_and_check(const Locations& locations) {
   static const TileSetup tiles =
-      set_up_tiles({find_interface_set("ddr_bandwidth", 0)}, 6, [](const std::string&) {});
+      set_up_tiles({.interface = {{.set = find_interface_set("ddr_bandwidth", 0)}}}, {6},
+                   [](const std::string&) {});
   if (locations.groups.empty() == locations.problem.empty()) {
     std::abort();
   }

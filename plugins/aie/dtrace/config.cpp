@@ -1,9 +1,10 @@
 #include "dtrace/config.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
+#include <utility>
 
+#include "dtrace/choices.hpp"
 #include "dtrace/json.hpp"
 
 namespace tracebay::aie {
@@ -11,13 +12,6 @@ namespace {
 
 constexpr const char* runtime_config_key = "Debug.profiling_runtime_config";
 constexpr std::string_view instrumentation_key = "control_instrumentation";
-
-// The three tile keys as they were written, in lower case.
-struct TileTexts {
-  std::string interface_tile;
-  std::string aie_tile;
-  std::string mem_tile;
-};
 
 class ConfigReader {
 public:
@@ -41,15 +35,14 @@ public:
       }
     }
 
-    fall_back(input_ports_, "AIE_dtrace_settings.memory_tile_input_ports");
     config_.is_sequence = !sequence_.empty();
-    for (const TileTexts& entry : sequence_) {
-      config_.entries.push_back(to_metrics(entry));
-    }
+    fall_back_for_mem_tiles();
     if (!config_.is_sequence) {
       config_.start_inference = 0;
-      config_.entries.push_back(single_form());
+      fall_back_for_single_form();
+      sequence_ = {single_};
     }
+    config_.entries = read_choices(sequence_, points_, warn_);
     return config_;
   }
 
@@ -65,10 +58,10 @@ private:
     } else if (setting.type == TRACEBAY_TYPE_STRING) {
       mhz = static_cast<double>(to_number(trimmed(setting.value.text)).value_or(0));
     }
-    if (mhz >= 1 && mhz <= 100'000) {
+    if (is_clock_mhz(mhz)) {
       config_.clock_mhz = mhz;
     } else {
-      warn_("clock_mhz must be a number from 1 to 100000; using 1000");
+      warn_("clock_mhz is ignored: it must be a number from 1 to 100000");
     }
   }
 
@@ -126,8 +119,10 @@ private:
     const std::string key = folded(member.key);
     if (key == "profile_runs") {
       read_sequence(member);
-    } else if (key == "memory_tile_input_ports") {
-      input_ports_ = text_of(member);
+    } else if (key == input_ports_key) {
+      points_.input_ports = text_of(member);
+    } else if (key == conflict_points_key) {
+      points_.conflicts = text_of(member);
     } else if (key == "start_inference") {
       const auto number = member.whole_number();
       const bool valid = number && *number <= std::numeric_limits<std::int64_t>::max();
@@ -150,8 +145,8 @@ private:
     } else if (key == "mem_tile") {
       texts.mem_tile = text_of(member);
     } else {
-      warn_(key == "memory_tile_input_ports"
-                ? "memory_tile_input_ports belongs beside profile_runs, not in an entry of it"
+      warn_(key == input_ports_key || key == conflict_points_key
+                ? key + " belongs beside profile_runs, not in an entry of it"
                 : "the unknown setting " + in_quotes(member.key) + " is ignored");
       return false;
     }
@@ -195,133 +190,39 @@ private:
     }
   }
 
-  // ---- From texts to metrics ----
+  // ---- From xrt.ini to texts ----
+
+  std::string ini_text(const std::string& key) {
+    return folded(xrt_setting_(("AIE_dtrace_settings." + key).c_str()));
+  }
 
   void fall_back(std::string& text, const char* key) {
     if (text.empty()) {
-      text = folded(xrt_setting_(key));
+      text = ini_text(key);
     }
   }
 
-  Metrics single_form() {
-    fall_back(single_.interface_tile, "AIE_dtrace_settings.tile_based_interface_tile_metrics");
-    fall_back(single_.aie_tile, "AIE_dtrace_settings.tile_based_aie_metrics");
-    fall_back(single_.mem_tile, "AIE_dtrace_settings.tile_based_memory_tile_metrics");
+  void fall_back_for_single_form() {
+    fall_back(single_.interface_tile, "tile_based_interface_tile_metrics");
+    fall_back(single_.aie_tile, "tile_based_aie_metrics");
     if (single_.interface_tile.empty()) {
       single_.interface_tile = "peak_read_bandwidth";
     }
-    if (!input_ports_.empty() && single_.mem_tile != "off") {
-      single_.mem_tile += ";input_ports";
-    }
-    return to_metrics(single_);
   }
 
-  Metrics to_metrics(const TileTexts& texts) {
-    Metrics metrics;
-    read_interface(texts.interface_tile, metrics);
-
-    const std::string_view core_set = split(texts.aie_tile, ':').back();
-    metrics.compute_io_bound = core_set == "compute_io_bound";
-    if (!metrics.compute_io_bound) {
-      reject_set("aie_tile", core_set);
-    }
-
-    for (const std::string_view item : split(texts.mem_tile, ';')) {
-      read_mem_tile(item, metrics);
-    }
-    if (!metrics.input_ports.empty() && !metrics.output_channels.empty()) {
-      warn_("mem_tile: input_ports and output_channels_details share counters; using input_ports");
-      metrics.output_channels.clear();
-    }
-    return metrics;
-  }
-
-  void reject_set(const std::string& key, std::string_view name) {
-    if (!name.empty() && name != "off") {
-      warn_(key + ": unknown metric set " + in_quotes(name));
-    }
-  }
-
-  // [all:|<column>:]<set>[:<channel>]
-  struct Choice {
-    std::optional<std::uint64_t> column;
-    std::string_view set;
-    std::string_view channel;
-  };
-
-  static Choice to_choice(std::string_view text) {
-    const auto parts = split(text, ':');
-    Choice choice{.column = to_number(parts[0])};
-    const bool has_columns = choice.column || parts[0].empty() || parts[0] == "all";
-    const std::size_t at = has_columns && parts.size() > 1 ? 1 : 0;
-    choice.set = parts.size() > at + 2 ? text : parts[at];
-    choice.channel = parts.size() > at + 1 ? parts[at + 1] : "0";
-    return choice;
-  }
-
-  std::uint32_t to_channel(const std::string& key, std::string_view text, std::uint32_t highest) {
-    const auto channel = to_number(text);
-    if (channel && *channel <= highest) {
-      return static_cast<std::uint32_t>(*channel);
-    }
-    warn_(key + ": the channel must be from 0 to " + std::to_string(highest) + ", not " +
-          in_quotes(text) + "; using 0");
-    return 0;
-  }
-
-  void read_interface(std::string_view text, Metrics& metrics) {
-    const Choice choice = to_choice(text);
-    const bool detailed = choice.set.starts_with("detailed_");
-    metrics.interface = find_interface_set(
-        choice.set, detailed ? to_channel("interface_tile", choice.channel, 1) : 0);
-    if (metrics.interface == nullptr) {
-      reject_set("interface_tile", choice.set);
-    } else if (choice.column) {
-      warn_("interface_tile: the column is ignored; every column is measured");
-    }
-  }
-
-  void read_mem_tile(std::string_view text, Metrics& metrics) {
-    const Choice choice = to_choice(text);
-    if (choice.set == "output_channels_details" || choice.set == "mm2s_channels_details") {
-      metrics.output_channels.push_back({choice.column, to_channel("mem_tile", choice.channel, 5)});
-    } else if (choice.set == "input_ports") {
-      metrics.input_ports = to_input_ports();
-    } else {
-      reject_set("mem_tile", choice.set);
-    }
-  }
-
-  // {column,row:port},...
-  std::vector<Metrics::InputPort> to_input_ports() {
-    std::string compact = input_ports_;
-    std::erase_if(compact, [](char letter) { return letter == ' ' || letter == '\t'; });
-    std::vector<Metrics::InputPort> points;
-    std::string_view rest = compact;
-    do {
-      const auto column = consume(rest, "{") ? consume_number(rest) : std::nullopt;
-      const auto row = consume(rest, ",") ? consume_number(rest) : std::nullopt;
-      const auto port = consume(rest, ":") ? consume_number(rest) : std::nullopt;
-      if (!column || !row || !port || !consume(rest, "}")) {
-        warn_("input_ports needs memory_tile_input_ports like \"{0,1:1},{2,1:2}\", not " +
-              in_quotes(input_ports_));
-        return {};
+  // As with AMD, these keys all come from the JSON, or all from xrt.ini.
+  void fall_back_for_mem_tiles() {
+    const bool json_has_any =
+        !single_.mem_tile.empty() || !points_.input_ports.empty() || !points_.conflicts.empty() ||
+        std::ranges::any_of(sequence_, [](const auto& entry) { return !entry.mem_tile.empty(); });
+    for (const auto& [text, key] : {std::pair{&single_.mem_tile, "tile_based_memory_tile_metrics"},
+                                    {&points_.input_ports, input_ports_key},
+                                    {&points_.conflicts, conflict_points_key}}) {
+      if (!json_has_any && sequence_.empty()) {
+        fall_back(*text, key);
+      } else if (json_has_any && !ini_text(key).empty()) {
+        warn_(std::string(key) + " of xrt.ini is ignored, because the JSON has mem tile settings");
       }
-      add_input_port(points, *column, *port);
-      consume(rest, ",");
-    } while (!rest.empty());
-    return points;
-  }
-
-  void add_input_port(std::vector<Metrics::InputPort>& points, std::uint64_t column,
-                      std::uint64_t port) {
-    const bool repeated = std::ranges::any_of(
-        points, [&](const auto& point) { return point.column == column && point.port == port; });
-    if (repeated || (port != 1 && port != 2)) {
-      warn_("memory_tile_input_ports: port " + std::to_string(port) + " of column " +
-            std::to_string(column) + " is ignored; a column has ports 1 and 2, once each");
-    } else {
-      points.push_back({column, static_cast<std::uint32_t>(port)});
     }
   }
 
@@ -330,7 +231,7 @@ private:
   Config config_;
   TileTexts single_;
   std::vector<TileTexts> sequence_;
-  std::string input_ports_;
+  PointTexts points_;
 };
 
 }  // namespace

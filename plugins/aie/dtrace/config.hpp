@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,7 +19,7 @@ struct Config {
   std::vector<Metrics> entries;
   bool is_sequence = false;
   std::uint64_t start_inference = 0;
-  double clock_mhz = 1000;
+  std::optional<double> clock_mhz;  // It beats the design's.
 };
 
 // One of XRT's settings by its dotted name, or "".

@@ -14,6 +14,7 @@ namespace {
 
 constexpr unsigned char aie2ps_abi = 0x40;
 constexpr unsigned char aie2ps_legacy_abi = 0x46;
+constexpr std::uint32_t custom_section_type = SHT_LOUSER + 1;
 
 // Copies a range that lies within the file.
 using CopyRange = std::function<void(std::uint64_t offset, std::string& bytes)>;
@@ -53,7 +54,7 @@ public:
         return name_of(section) == ".note.xrt.configuration";
       });
       if (is_full) {
-        return {.instances = read_instances()};
+        return {.instances = read_instances(), .design = find_design()};
       }
       const auto dump = std::ranges::find_if(
           sections_, [&](const Elf32_Shdr& section) { return is_dump(section); });
@@ -136,6 +137,15 @@ private:
       }
     }
     return known;
+  }
+
+  std::shared_ptr<const Design> find_design() {
+    for (const Elf32_Shdr& section : sections_) {
+      if (section.sh_type == custom_section_type && name_of(section) == "AIE_METADATA") {
+        return std::make_shared<const Design>(read_design(content(section)));
+      }
+    }
+    return nullptr;
   }
 
   // An instance's symbol holds its kernel's symbol index, and names a group of sections.

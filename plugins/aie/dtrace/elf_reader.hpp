@@ -8,11 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "dtrace/design.hpp"
 #include "dtrace/locations.hpp"
 
 namespace tracebay::aie {
 
-// Of the sections that are read: names, symbols, groups and `.dump`. Code and data do not count.
+// Of the sections that are read: names, symbols, groups, metadata and `.dump`; not code or data.
 inline constexpr std::uint64_t max_elf_metadata_bytes = std::uint64_t{1} << 30U;
 inline constexpr std::size_t max_elf_name_length = 4096;
 
@@ -34,6 +35,7 @@ struct ControlCode {
   // Set for a plain ELF, which serves any kernel name, and for one that could not be read.
   std::shared_ptr<const Locations> plain;
   std::vector<Instance> instances;
+  std::shared_ptr<const Design> design;  // Null unless a full ELF has AIE metadata.
 
   // `name` is "kernel" or "kernel:instance". Null if the ELF does not have it.
   [[nodiscard]] std::shared_ptr<const Locations> find(std::string_view name) const;

@@ -8,12 +8,14 @@ Figures::Figures(const Counts& counts) {
   // A running port moves 64 bits a cycle.
   constexpr std::uint64_t stream_bytes = 8;
   for (const auto& [counter, count] : counts) {
+    const std::string_view event =
+        counter.event.starts_with(conflict_event) ? conflict_event : counter.event;
     for (std::size_t index = 0; index < figures.size(); ++index) {
       const Figure& figure = figures[index];
-      if (figure.event == counter.event && figure.direction == counter.direction &&
+      if (figure.event == event && figure.direction == counter.direction &&
           figure.module == counter.module) {
         values_[index] =
-            values_[index].value_or(0) + (counter.event == "r" ? count * stream_bytes : count);
+            values_[index].value_or(0) + (figure.counts_bytes() ? count * stream_bytes : count);
       }
     }
   }
@@ -36,13 +38,21 @@ std::optional<std::uint64_t> Figures::compute_cycles() const {
   return cycles;
 }
 
-std::optional<std::string_view> Figures::verdict() const {
+std::optional<double> Figures::compute_percent() const {
   const auto compute = compute_cycles();
   const std::uint64_t total = (*this)["total_cycles"].value_or(0);
   if (!compute || total == 0) {
     return std::nullopt;
   }
-  return 2 * *compute >= total ? "compute-bound" : "IO-bound";
+  return 100 * static_cast<double>(*compute) / static_cast<double>(total);
+}
+
+std::optional<std::string_view> Figures::verdict() const {
+  const auto percent = compute_percent();
+  if (!percent) {
+    return std::nullopt;
+  }
+  return *percent >= 50 ? "compute-bound" : "IO-bound";
 }
 
 std::optional<double> bandwidth(std::optional<std::uint64_t> bytes, double nanoseconds) {

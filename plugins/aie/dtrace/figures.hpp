@@ -11,7 +11,7 @@
 namespace tracebay::aie {
 
 // The counter track that shows a figure.
-enum class Chart : std::uint8_t { none, ddr_stalls, core_stalls, mem_tile_stalls };
+enum class Chart : std::uint8_t { none, ddr_stalls, core_stalls, mem_tile_stalls, plio_cycles };
 
 // A sum over the columns and channels of one microcontroller.
 struct Figure {
@@ -20,9 +20,12 @@ struct Figure {
   char direction;
   std::string_view event;
   Chart chart;
+
+  // The others count cycles.
+  [[nodiscard]] bool counts_bytes() const { return event == "r"; }
 };
 
-inline constexpr std::array<Figure, 25> figures{{
+inline constexpr std::array<Figure, 29> figures{{
     {"read_bytes", "shim", 'i', "r", Chart::none},
     {"write_bytes", "shim", 'o', "r", Chart::none},
     {"read_port_stall", "shim", 'i', "s", Chart::ddr_stalls},
@@ -50,6 +53,10 @@ inline constexpr std::array<Figure, 25> figures{{
     {"memtile_stream_backpressure", "memtile", 'o', "memtile_stream_backpressure",
      Chart::mem_tile_stalls},
     {"memtile_lock_stall", "memtile", 'o', "memtile_lock_excl", Chart::mem_tile_stalls},
+    {"memtile_bank_conflict", "memtile", 0, conflict_event, Chart::mem_tile_stalls},
+    {"plio_read_bytes", "plio", 'i', "r", Chart::none},
+    {"plio_read_stall", "plio", 'i', "s", Chart::plio_cycles},
+    {"plio_packet_cycles", "plio", 'i', "t", Chart::plio_cycles},
 }};
 
 class Figures {
@@ -60,6 +67,8 @@ public:
   [[nodiscard]] std::optional<std::uint64_t> operator[](std::string_view name) const;
 
   [[nodiscard]] std::optional<std::uint64_t> compute_cycles() const;
+  // Of the total cycles. Unset where the verdict is.
+  [[nodiscard]] std::optional<double> compute_percent() const;
   // "compute-bound" or "IO-bound". Unset if the core was not measured, or did not run.
   [[nodiscard]] std::optional<std::string_view> verdict() const;
 

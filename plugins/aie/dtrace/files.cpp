@@ -132,16 +132,16 @@ std::string read_file(const std::string& path) {
 }
 
 std::vector<ResultFile> list_results(std::string_view first, std::string_view last) {
-  constexpr std::string_view suffix = ".json";
   std::vector<ResultFile> files;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("."), closedir);
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
     const std::string_view path = entry->d_name;
-    const auto name = path.ends_with(suffix)
-                          ? read_result_name(path.substr(0, path.size() - suffix.size()))
+    const bool is_python = path.ends_with(".py");
+    const auto name = is_python || path.ends_with(".json")
+                          ? read_result_name(path.substr(0, path.rfind('.')))
                           : std::nullopt;
     if (name && name->time >= first && name->time <= last) {
-      files.push_back({*name, std::string(path)});
+      files.push_back({*name, std::string(path), is_python});
     }
   }
   return files;

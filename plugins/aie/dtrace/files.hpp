@@ -47,9 +47,10 @@ std::string read_file(const std::string& path);
 struct ResultFile {
   ResultName name;
   std::string path;
+  bool is_python = false;  // Otherwise JSON.
 };
 
-// The JSON results in the working folder whose time is from `first` to `last`.
+// The results in the working folder whose time is from `first` to `last`.
 std::vector<ResultFile> list_results(std::string_view first, std::string_view last);
 
 }  // namespace tracebay::aie

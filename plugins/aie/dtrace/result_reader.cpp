@@ -76,11 +76,11 @@ void read_coalesced_results(std::string_view text,
 }
 
 std::optional<std::uint64_t> begin_value(const Result& result, std::string_view variable) {
-  for (const std::string_view name : {"begin", "begin:uc0"}) {
-    if (const auto probe = result.find(name); probe != result.end()) {
-      if (const auto found = probe->second.find(variable); found != probe->second.end()) {
-        return found->second.front();
-      }
+  // "begin", or "begin:uc<number>" for any of the microcontrollers.
+  for (auto probe = result.lower_bound("begin");
+       probe != result.end() && probe->first.starts_with("begin"); ++probe) {
+    if (const auto found = probe->second.find(variable); found != probe->second.end()) {
+      return found->second.front();
     }
   }
   return std::nullopt;

@@ -44,11 +44,12 @@ std::vector<GroupReads> share_out(const TileSetup& setup, std::span<const ProbeG
 
 std::string metadata_entry(const CounterRead& read) {
   const Counter& counter = read.counter;
+  const std::string module = counter.module == "plio" ? "shim" : counter.module;
   const std::string direction =
       counter.direction != 0 ? std::string{'"', counter.direction, '"'} : "null";
   return "{\"col\": " + std::to_string(counter.column) +
          ", \"row\": " + std::to_string(counter.row) + ", \"ctr\": " + std::to_string(read.number) +
-         ", \"ch\": " + std::to_string(counter.channel) + R"(, "mod": ")" + counter.module +
+         ", \"ch\": " + std::to_string(counter.channel) + R"(, "mod": ")" + module +
          R"(", "dir": )" + direction + R"(, "event": ")" + counter.event + "\"}";
 }
 
@@ -93,6 +94,27 @@ Counter to_counter(const Json& entry) {
           small_number("ch"),  event.empty() ? "r" : event};
 }
 
+// The metadata calls PLIO ports what it calls DDR reads. Only they have a packet or clock counter.
+void tell_plio_from_ddr(std::vector<Counter>& counters) {
+  std::set<std::uint32_t> columns;
+  for (const Counter& counter : counters) {
+    if (counter.module == "shim" && (counter.event == "t" || counter.event == "c")) {
+      columns.insert(counter.column);
+    }
+  }
+  for (Counter& counter : counters) {
+    if (counter.module == "shim" && columns.contains(counter.column)) {
+      counter.module = "plio";
+    }
+  }
+}
+
+bool numbers_its_reads(std::string_view text) {
+  return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
+    return consume(line, "_0") && trimmed(line).starts_with('=');
+  });
+}
+
 }  // namespace
 
 Script write_script(const TileSetup& setup, std::span<const ProbeGroup> groups,
@@ -109,6 +131,11 @@ Script write_script(const TileSetup& setup, std::span<const ProbeGroup> groups,
     script.text += probe_blocks(share);
     for (const CounterRead* read : share.reads) {
       script.layout[share.group->id].push_back(read->counter);
+    }
+    for (const auto& [file, lines] : share.group->lines) {
+      if (file != base_name(file)) {
+        script.paths.insert(file);
+      }
     }
   }
   script.text += "end\n{\n    ts_end = timestamp32()\n}\n";
@@ -136,6 +163,15 @@ Layout read_layout(std::string_view text) {
       }
     }
   });
+  const bool has_numbers = numbers_its_reads(text);
+  for (auto& [id, counters] : layout) {
+    if (!has_numbers || std::ranges::count(counters, "", &Counter::module) != 0) {
+      throw BadInput(
+          "its reads are not named _0, _1, ..., or its metadata lacks \"mod\". AMD's plugin writes "
+          "both from XRT 2.26 on");
+    }
+    tell_plio_from_ddr(counters);
+  }
   return layout;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,8 @@ struct Script {
   // A variable of `begin`, which tells this script's results from all others in a folder.
   std::string marker;
   Layout layout;  // Empty if the script measures nothing.
+  // The files that it must name with their folders, which older releases of aiebu cannot follow.
+  std::set<std::string> paths;
 };
 
 Script write_script(const TileSetup& setup, std::span<const ProbeGroup> groups, std::string marker);

@@ -2,23 +2,23 @@
 
 #include <cmath>
 
+#include "runs/record_family.hpp"
+
 namespace tracebay::aie {
 namespace {
 
-using sdk::field;
-
-constexpr std::uint32_t device_index = 0;
 constexpr std::uint32_t host_clock = TRACEBAY_CLOCK_MONOTONIC_RAW;
+constexpr sdk::Schema counter_schema{TRACEBAY_KIND_COUNTER, "aie_counter",
+                                     TRACEBAY_ON_DEVICE,    host_clock,
+                                     TRACEBAY_FLOW_NONE,    TRACEBAY_SHAPE_COUNTER};
 
-struct StallChart {
+struct CycleChart {
+  CycleChart(const sdk::Sink& sink, Chart shown, const char* name);
+
   Chart chart;
   const char* title;
+  RecordFamily family;
 };
-constexpr std::array<StallChart, 3> stall_charts{{
-    {Chart::ddr_stalls, "DDR stall cycles"},
-    {Chart::core_stalls, "Core stall cycles"},
-    {Chart::mem_tile_stalls, "Mem tile stall cycles"},
-}};
 
 struct TableStall {
   const char* column;
@@ -33,80 +33,85 @@ constexpr std::array<TableStall, 6> table_stalls{{
     {"DDR write stall", "write_memory_backpressure"},
 }};
 
-// A record's values, in the order of its schema's fields.
-class Values {
-public:
-  explicit Values(const sdk::Sink& sink) : sink_(sink) {}
-
-  Values& number(std::optional<std::uint64_t> value) {
-    return add({.u = value.value_or(0)}, value);
-  }
-  Values& real(std::optional<double> value) { return add({.d = value.value_or(0)}, value); }
-  Values& text(std::optional<std::string_view> value) {
-    return add({.u = value ? sink_.intern(*value) : 0}, value);
-  }
-
-  // Leaves out a counter without any series.
-  void emit(tracebay_record record) const {
-    record.absent = absent_;
-    record.values = values_.data();
-    if (any_present_) {
-      sink_.emit(record);
-    }
-  }
-
-private:
-  template <typename Value>
-  Values& add(tracebay_value slot, const std::optional<Value>& value) {
-    absent_ |= value ? 0 : 1U << count_;
-    any_present_ = any_present_ || value;
-    values_.at(count_++) = slot;
-    return *this;
-  }
-
-  const sdk::Sink& sink_;
-  std::array<tracebay_value, TRACEBAY_MAX_FIELDS> values_{};
-  std::uint32_t count_ = 0;
-  std::uint32_t absent_ = 0;
-  bool any_present_ = false;
-};
-
 double to_nanoseconds(double ticks, double clock_mhz) { return ticks * 1000 / clock_mhz; }
 
-std::vector<tracebay_field> layer_fields() {
-  std::vector fields{
-      field("timing", TRACEBAY_TYPE_STRING),  field("inference", TRACEBAY_TYPE_UINT),
-      field("slot", TRACEBAY_TYPE_UINT),      field("ticks", TRACEBAY_TYPE_UINT),
-      field("verdict", TRACEBAY_TYPE_STRING), field("compute_cycles", TRACEBAY_TYPE_UINT)};
+FamilyField field_of(const Figure& figure) {
+  return {figure.name, TRACEBAY_TYPE_UINT, figure.counts_bytes() ? "bytes" : "cycles"};
+}
+
+std::vector<FamilyField> layer_fields() {
+  std::vector<FamilyField> fields{
+      {"timing", TRACEBAY_TYPE_STRING},  {"inference", TRACEBAY_TYPE_UINT},
+      {"slot", TRACEBAY_TYPE_UINT},      {"ticks", TRACEBAY_TYPE_UINT, "cycles"},
+      {"verdict", TRACEBAY_TYPE_STRING}, {"compute_cycles", TRACEBAY_TYPE_UINT, "cycles"}};
   for (const Figure& figure : figures) {
-    fields.push_back(field(figure.name, TRACEBAY_TYPE_UINT));
+    fields.push_back(field_of(figure));
   }
   return fields;
 }
 
-std::vector<tracebay_field> chart_fields(Chart chart) {
-  std::vector<tracebay_field> fields;
+std::vector<FamilyField> chart_fields(Chart chart) {
+  std::vector<FamilyField> fields;
   for (const Figure& figure : figures) {
     if (figure.chart == chart) {
-      fields.push_back(field(figure.name, TRACEBAY_TYPE_UINT));
+      fields.push_back(field_of(figure));
     }
   }
   return fields;
 }
 
-std::vector<tracebay_field> row_fields() {
-  std::vector fields{
-      field("layer", TRACEBAY_TYPE_STRING),      field("uC", TRACEBAY_TYPE_UINT),
-      field("verdict", TRACEBAY_TYPE_STRING),    field("est. us", TRACEBAY_TYPE_DOUBLE),
-      field("read GB/s", TRACEBAY_TYPE_DOUBLE),  field("write GB/s", TRACEBAY_TYPE_DOUBLE),
-      field("total cycles", TRACEBAY_TYPE_UINT), field("compute cycles", TRACEBAY_TYPE_UINT)};
+CycleChart::CycleChart(const sdk::Sink& sink, Chart shown, const char* name)
+    : chart(shown), title(name), family(sink, counter_schema, chart_fields(shown)) {}
+
+// The verdict and its evidence come first, and fit a terminal. The keys tell the units.
+std::vector<FamilyField> row_fields() {
+  std::vector<FamilyField> fields{
+      {"layer", TRACEBAY_TYPE_STRING},       {"uC", TRACEBAY_TYPE_UINT},
+      {"verdict", TRACEBAY_TYPE_STRING},     {"compute %", TRACEBAY_TYPE_DOUBLE},
+      {"est. us", TRACEBAY_TYPE_DOUBLE},     {"read GB/s", TRACEBAY_TYPE_DOUBLE},
+      {"write GB/s", TRACEBAY_TYPE_DOUBLE},  {"total cycles", TRACEBAY_TYPE_UINT},
+      {"compute cycles", TRACEBAY_TYPE_UINT}};
   for (const TableStall& stall : table_stalls) {
-    fields.push_back(field(stall.column, TRACEBAY_TYPE_UINT));
+    fields.push_back({stall.column, TRACEBAY_TYPE_UINT});
   }
+  fields.push_back({"PLIO GB/s", TRACEBAY_TYPE_DOUBLE});
+  fields.push_back({"bank conflict", TRACEBAY_TYPE_UINT});
   return fields;
 }
 
+// Those up to the stalls. A table has the others only if they were measured.
+constexpr FieldSet usual_columns = (1U << (9 + table_stalls.size())) - 1;
+
 }  // namespace
+
+struct Emitter::Families {
+  explicit Families(const sdk::Sink& sink)
+      : runs(sink,
+             {TRACEBAY_KIND_KERNEL, "kernel", TRACEBAY_ON_DEVICE, host_clock, TRACEBAY_FLOW_END},
+             {{"timing", TRACEBAY_TYPE_STRING},
+              {"context", TRACEBAY_TYPE_UINT},
+              {"inference", TRACEBAY_TYPE_UINT},
+              {"state", TRACEBAY_TYPE_UINT},
+              {"control_file", TRACEBAY_TYPE_STRING}}),
+        layers(sink, {TRACEBAY_KIND_OTHER, "aie_layer", TRACEBAY_ON_DEVICE, host_clock},
+               layer_fields()),
+        bandwidth(
+            sink, counter_schema,
+            {{"read", TRACEBAY_TYPE_DOUBLE, "GB/s"}, {"write", TRACEBAY_TYPE_DOUBLE, "GB/s"}}),
+        charts{{{sink, Chart::ddr_stalls, "DDR stall cycles"},
+                {sink, Chart::core_stalls, "Core stall cycles"},
+                {sink, Chart::mem_tile_stalls, "Mem tile stall cycles"},
+                {sink, Chart::plio_cycles, "PLIO cycles"}}},
+        rows(sink,
+             {.kind = TRACEBAY_KIND_COUNTER, .category = "aie_layers", .shape = TRACEBAY_SHAPE_ROW},
+             row_fields()) {}
+
+  RecordFamily runs;
+  RecordFamily layers;
+  RecordFamily bandwidth;
+  std::array<CycleChart, 4> charts;
+  RecordFamily rows;
+};
 
 struct Emitter::Interval {
   const Layer& layer;
@@ -118,40 +123,24 @@ struct Emitter::Interval {
   double nanoseconds;
 };
 
-Emitter::Emitter(const sdk::Sink& sink) : sink_(sink) {
-  sink_.declare_device(device_index, "AMD AI Engine", "AIE 0");
+Emitter::Emitter(const sdk::Sink& sink) : sink_(sink), families_(std::make_shared<Families>(sink)) {
   sdk::Schema api{TRACEBAY_KIND_RUNTIME, "privateuse1_runtime", TRACEBAY_ON_THREAD, host_clock};
   wait_schema_ = sink_.declare_schema(api);
   api.flow = TRACEBAY_FLOW_START;
   api.work = sink_.work_if_wanted(TRACEBAY_KIND_KERNEL);
   launch_schema_ = sink_.declare_schema(api);
-  run_schema_ = sink_.declare_schema(
-      {TRACEBAY_KIND_KERNEL, "kernel", TRACEBAY_ON_DEVICE, host_clock, TRACEBAY_FLOW_END},
-      {field("timing", TRACEBAY_TYPE_STRING), field("context", TRACEBAY_TYPE_UINT),
-       field("inference", TRACEBAY_TYPE_UINT), field("state", TRACEBAY_TYPE_UINT),
-       field("control_file", TRACEBAY_TYPE_STRING)});
-  layer_schema_ = sink_.declare_schema(
-      {TRACEBAY_KIND_OTHER, "aie_layer", TRACEBAY_ON_DEVICE, host_clock}, layer_fields());
-
-  const sdk::Schema counter{TRACEBAY_KIND_COUNTER, "aie_counter",
-                            TRACEBAY_ON_DEVICE,    host_clock,
-                            TRACEBAY_FLOW_NONE,    TRACEBAY_SHAPE_COUNTER};
-  bandwidth_schema_ = sink_.declare_schema(
-      counter, {field("read", TRACEBAY_TYPE_DOUBLE), field("write", TRACEBAY_TYPE_DOUBLE)});
-  for (std::size_t index = 0; index < stall_charts.size(); ++index) {
-    stall_schemas_[index] = sink_.declare_schema(counter, chart_fields(stall_charts[index].chart));
-  }
-  row_schema_ = sink_.declare_schema(
-      {.kind = TRACEBAY_KIND_COUNTER, .category = "aie_layers", .shape = TRACEBAY_SHAPE_ROW},
-      row_fields());
 }
 
-tracebay_id Emitter::track(std::uint32_t context, std::optional<std::uint32_t> uc) const {
-  const std::string name = "Context " + std::to_string(context) +
+void Emitter::declare_device(std::uint32_t index) const {
+  sink_.declare_device(index, "AMD AI Engine", "AIE " + std::to_string(index));
+}
+
+tracebay_id Emitter::track(const Inference& inference, std::optional<std::uint32_t> uc) const {
+  const std::string name = "Context " + std::to_string(inference.context) +
                            (uc ? " uC " + std::to_string(*uc) + " (estimated)" : " runs");
   // Room for each context's runs and microcontrollers, in round numbers.
-  const std::uint64_t stream = (std::uint64_t{context} * 1000) + (uc ? 100 + *uc : 1);
-  return sink_.declare_track({.device = device_index, .stream = stream, .name = name.c_str()});
+  const std::uint64_t stream = (std::uint64_t{inference.context} * 1000) + (uc ? 100 + *uc : 1);
+  return sink_.declare_track({.device = inference.device, .stream = stream, .name = name.c_str()});
 }
 
 void Emitter::call(const char* name, std::uint64_t start, std::uint64_t correlation) const {
@@ -170,18 +159,18 @@ void Emitter::run(const Inference& inference, std::uint64_t end, std::uint32_t s
   if (!sink_.wants(TRACEBAY_KIND_KERNEL)) {
     return;
   }
-  Values(sink_)
-      .text("host")
-      .number(inference.context)
-      .number(inference.number)
-      .number(state != 0 ? std::optional(state) : std::nullopt)
-      .text(control_file.empty() ? std::nullopt : std::optional(control_file))
-      .emit({.schema = run_schema_,
-             .name = sink_.intern(inference.kernel),
-             .track = track(inference.context, std::nullopt),
-             .start = inference.start,
-             .end = end,
-             .correlation = inference.correlation});
+  families_->runs.emit(
+      {.name = sink_.intern(inference.kernel),
+       .track = track(inference, std::nullopt),
+       .start = inference.start,
+       .end = end,
+       .correlation = inference.correlation},
+      Values(sink_)
+          .text("host")
+          .number(inference.context)
+          .number(inference.number)
+          .number(state != 0 ? std::optional(state) : std::nullopt)
+          .text(control_file.empty() ? std::nullopt : std::optional(control_file)));
 }
 
 void Emitter::layers(const Inference& inference, std::uint64_t slot, std::span<const Layer> layers,
@@ -195,7 +184,7 @@ void Emitter::layers(const Inference& inference, std::uint64_t slot, std::span<c
     const Interval interval{
         layer,
         Figures(layer.counts),
-        track(inference.context, layer.key.uc),
+        track(inference, layer.key.uc),
         ", context " + std::to_string(inference.context) + " uC " + std::to_string(layer.key.uc),
         time_at(layer.start),
         time_at(layer.start + static_cast<std::int64_t>(layer.ticks)),
@@ -221,12 +210,14 @@ void Emitter::layer_slice(const Inference& inference, std::uint64_t slot,
   for (const Figure& figure : figures) {
     values.number(interval.measured[figure.name]);
   }
-  values.emit({.schema = layer_schema_,
-               .name = sink_.intern(interval.layer.key.name()),
-               .track = interval.track,
-               .start = interval.start,
-               .end = interval.end,
-               .correlation = inference.correlation});
+  const tracebay_record record{.name = sink_.intern(interval.layer.key.name()),
+                               .track = interval.track,
+                               .start = interval.start,
+                               .end = interval.end,
+                               .correlation = inference.correlation};
+  if (!families_->layers.emit(record, values, values.present())) {
+    sink_.warn("a layer has room for 32 arguments, so its last figures are only on counter tracks");
+  }
 }
 
 // A viewer holds a counter's value until the next one, so the last layer ends with zeros.
@@ -235,37 +226,44 @@ void Emitter::layer_counters(const Interval& interval, bool back_to_zero) const 
     const auto value = interval.measured[figure];
     return value && back_to_zero ? 0 : value;
   };
-  const auto emit = [&](const Values& values, tracebay_id schema, const char* title) {
+  const auto emit = [&](const RecordFamily& family, const char* title, const Values& values) {
     const std::uint64_t time = back_to_zero ? interval.end : interval.start;
-    values.emit({.schema = schema,
-                 .name = sink_.intern(title + interval.place),
-                 .track = interval.track,
-                 .start = time,
-                 .end = time});
+    if (values.present().any()) {
+      family.emit({.name = sink_.intern(title + interval.place),
+                   .track = interval.track,
+                   .start = time,
+                   .end = time},
+                  values);
+    }
   };
-  emit(Values(sink_)
-           .real(bandwidth(level("read_bytes"), interval.nanoseconds))
-           .real(bandwidth(level("write_bytes"), interval.nanoseconds)),
-       bandwidth_schema_, "DDR GB/s");
-  for (std::size_t index = 0; index < stall_charts.size(); ++index) {
+  const auto rate = [&](std::string_view figure) {
+    return bandwidth(level(figure), interval.nanoseconds);
+  };
+  emit(families_->bandwidth, "DDR GB/s",
+       Values(sink_).real(rate("read_bytes")).real(rate("write_bytes")));
+  emit(families_->bandwidth, "PLIO GB/s", Values(sink_).real(rate("plio_read_bytes")));
+  for (const CycleChart& chart : families_->charts) {
     Values values(sink_);
     for (const Figure& figure : figures) {
-      if (figure.chart == stall_charts[index].chart) {
+      if (figure.chart == chart.chart) {
         values.number(level(figure.name));
       }
     }
-    emit(values, stall_schemas_[index], stall_charts[index].title);
+    emit(chart.family, chart.title, values);
   }
 }
 
 void Emitter::table(const std::string& title, std::span<const Layer> rows, double clock_mhz) const {
+  std::vector<Values> cells;
+  FieldSet columns = usual_columns;
   for (const Layer& row : rows) {
     const Figures measured(row.counts);
     const double nanoseconds = to_nanoseconds(static_cast<double>(row.ticks), clock_mhz);
-    Values values(sink_);
+    Values& values = cells.emplace_back(sink_);
     values.text(row.key.name())
         .number(row.key.uc)
         .text(measured.verdict())
+        .real(measured.compute_percent())
         .real(nanoseconds / 1000)
         .real(bandwidth(measured["read_bytes"], nanoseconds))
         .real(bandwidth(measured["write_bytes"], nanoseconds))
@@ -274,7 +272,12 @@ void Emitter::table(const std::string& title, std::span<const Layer> rows, doubl
     for (const TableStall& stall : table_stalls) {
       values.number(measured[stall.figure]);
     }
-    values.emit({.schema = row_schema_, .name = sink_.intern(title)});
+    values.real(bandwidth(measured["plio_read_bytes"], nanoseconds))
+        .number(measured["memtile_bank_conflict"]);
+    columns |= values.present();
+  }
+  for (const Values& values : cells) {
+    families_->rows.emit({.name = sink_.intern(title)}, values, columns);
   }
 }
 

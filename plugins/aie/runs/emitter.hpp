@@ -1,8 +1,8 @@
 // How runs, layers and the verdict table look in a trace. Times are on `now`'s clock.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +20,7 @@ inline std::uint64_t now() { return sdk::now_ns(CLOCK_MONOTONIC_RAW); }
 // One execution of a kernel.
 struct Inference {
   std::string_view kernel;
+  std::uint32_t device = 0;
   std::uint32_t context = 0;
   std::uint64_t number = 0;
   std::uint64_t correlation = 0;
@@ -29,6 +30,8 @@ struct Inference {
 class Emitter {
 public:
   explicit Emitter(const sdk::Sink& sink);
+
+  void declare_device(std::uint32_t index) const;
 
   // A call that has just returned on this thread. With a correlation, it launched something.
   void call(const char* name, std::uint64_t start, std::uint64_t correlation = 0) const;
@@ -44,20 +47,18 @@ public:
   void table(const std::string& title, std::span<const Layer> rows, double clock_mhz) const;
 
 private:
+  struct Families;
   struct Interval;
 
-  [[nodiscard]] tracebay_id track(std::uint32_t context, std::optional<std::uint32_t> uc) const;
+  [[nodiscard]] tracebay_id track(const Inference& inference,
+                                  std::optional<std::uint32_t> uc) const;
   void layer_slice(const Inference& inference, std::uint64_t slot, const Interval& interval) const;
   void layer_counters(const Interval& interval, bool back_to_zero) const;
 
   sdk::Sink sink_;
   tracebay_id launch_schema_;
   tracebay_id wait_schema_;
-  tracebay_id run_schema_;
-  tracebay_id layer_schema_;
-  tracebay_id bandwidth_schema_;
-  std::array<tracebay_id, 3> stall_schemas_{};
-  tracebay_id row_schema_;
+  std::shared_ptr<const Families> families_;
 };
 
 }  // namespace tracebay::aie

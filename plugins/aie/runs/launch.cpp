@@ -114,9 +114,12 @@ void Launch::observe(const Sighting& sighting, std::uint64_t time) {
     }
   }
   waited_ = waited_ || (sighting.finished && sighting.wrote_results);
-  if (sighting.wrote_results && !coalesced_ && expected_results() != 0) {
+  // An XRT without JSON does not coalesce either, whatever its settings say.
+  if (sighting.wrote_results && expected_results() != 0) {
     collect_files();
-    if (sighting.finished) {
+    if (sighting.finished && got_python_) {
+      emit_results("XRT wrote the dtrace result as Python");
+    } else if (sighting.finished && !coalesced_) {
       emit_results("XRT wrote no dtrace result");
     }
   }
@@ -155,10 +158,26 @@ bool Launch::claim(const ResultName& name, Result&& result) {
   return true;
 }
 
+// It has no probe names, so it is of no use.
+bool Launch::claim_python(const ResultFile& file) {
+  const std::string text = theirs_ ? "" : read_file(file.path);
+  const bool is_claimed =
+      theirs_ || std::ranges::any_of(members_, [&](const Member& member) {
+        return member.armed && text.find(member.armed->script.marker) != std::string::npos;
+      });
+  if (is_claimed && session_ && !std::exchange(got_python_, true)) {
+    session_->found_python_result();
+  }
+  return is_claimed;
+}
+
 void Launch::collect_files() {
   for (const ResultFile& file : list_results(first_time_, last_time_)) {
     try {
-      if (claim(file.name, read_result(read_file(file.path))) && !theirs_) {
+      const bool is_claimed =
+          file.is_python ? claim_python(file)
+                         : !coalesced_ && claim(file.name, read_result(read_file(file.path)));
+      if (is_claimed && !theirs_) {
         unlink(file.path.c_str());
       }
     } catch (const std::exception& error) {
@@ -195,7 +214,11 @@ void Launch::close() {
 // ---- Reporting ----
 
 Inference Launch::inference_of(const Member& member) const {
-  return {member.profile->name(), member.profile->context(), member.inference, correlation_,
+  return {member.profile->name(),
+          member.profile->device(),
+          member.profile->context(),
+          member.inference,
+          correlation_,
           start_};
 }
 
@@ -245,14 +268,32 @@ void Launch::emit_results(const char* why_missing) {
   }
 }
 
+void Launch::warn_of_dropped_paths(const Member& member, const Result& result) {
+  const auto has_fired = [&](const std::string& path) {
+    const std::string prefix = "jprobe:" + path + ":";
+    const auto next = result.lower_bound(prefix);
+    return next != result.end() && next->first.starts_with(prefix);
+  };
+  const auto& paths = member.armed->script.paths;
+  if (!paths.empty() && std::ranges::none_of(paths, has_fired)) {
+    session_->sink().warn(
+        member.profile->label() + " may lack layers: no probe fired in " +
+        in_quotes(*paths.begin()) +
+        ". Another file has its base name, and older releases of XRT cannot tell such files apart");
+  }
+}
+
 void Launch::emit_layers(const Member& member, const ResultName& name, const Result& result,
                          std::uint32_t first_origin) {
   const std::vector<Layer> layers =
       theirs_ ? find_layers(result, session_->their_layout(name, member.inference), first_origin)
               : find_layers(result, member.armed->script.layout, first_origin);
-  const double clock_mhz = session_->setup().config.clock_mhz;
+  const double clock_mhz = member.profile->clock_mhz();
   session_->emitter().layers(inference_of(member), name.slot, layers, clock_mhz);
   member.profile->add_result(layers);
+  if (!theirs_) {
+    warn_of_dropped_paths(member, result);
+  }
 
   const double host_ticks =
       static_cast<double>((end_ != 0 ? end_ : now()) - start_) * clock_mhz / 1000;

@@ -68,7 +68,9 @@ private:
   [[nodiscard]] std::size_t expected_results() const;
   [[nodiscard]] Inference inference_of(const Member& member) const;
   bool claim(const ResultName& name, Result&& result);
+  bool claim_python(const ResultFile& file);
   void collect_files();
+  void warn_of_dropped_paths(const Member& member, const Result& result);
   void emit_runs(std::span<const std::uint32_t> states);
   void emit_results(const char* why_missing);
   void emit_layers(const Member& member, const ResultName& name, const Result& result,
@@ -89,6 +91,7 @@ private:
   bool runs_are_open_ = false;
   bool results_are_open_ = false;
   bool waited_ = false;
+  bool got_python_ = false;
   std::string read_problem_;
   // In the order of starting. The names stay, since a later wait can write them again.
   std::map<ResultName, Result> results_;

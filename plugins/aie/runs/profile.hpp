@@ -1,6 +1,7 @@
 // One kernel in one session: its control files, its count of inferences and its table.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -29,6 +30,8 @@ public:
           const Emitter& emitter);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::uint32_t device() const { return device_; }
+  [[nodiscard]] double clock_mhz() const { return clock_mhz_; }
   [[nodiscard]] std::uint32_t context() const { return context_; }
   // "kernel 'DPU' in context 0"
   [[nodiscard]] std::string label() const;
@@ -36,6 +39,9 @@ public:
 
   // What a run is given when it is constructed. Null for a sequence.
   [[nodiscard]] std::shared_ptr<const ScriptFile> single_script() const;
+
+  // No further inference gets a script.
+  void stop_measuring() { measures_ = false; }
 
   Choice choose();
   // What became of a choice.
@@ -47,19 +53,21 @@ public:
   void close();
 
 private:
+  [[nodiscard]] Partition partition_of(const Kernel& kernel, const Config& config) const;
   void write_scripts(const Kernel& kernel, const Config& config);
   void emit_table();
 
   std::weak_ptr<Kernel> kernel_;
   std::string name_;
+  std::uint32_t device_;
   std::uint32_t context_;
   std::uint32_t ordinal_;
   bool is_sequence_;
   double clock_mhz_;
   sdk::Sink sink_;
   Emitter emitter_;
-  // By entry. Empty if this kernel is not measured by us.
-  std::vector<std::shared_ptr<const ScriptFile>> scripts_;
+  std::vector<std::shared_ptr<const ScriptFile>> scripts_;  // By entry.
+  std::atomic<bool> measures_;
 
   std::mutex mutex_;
   Selection selection_;

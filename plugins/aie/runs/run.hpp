@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -18,11 +19,18 @@ namespace tracebay::aie {
 
 class Launch;
 
+// Where a kernel runs.
+struct Placement {
+  std::optional<std::uint32_t> device;  // Unset if its opening was not seen.
+  std::size_t columns = 0;              // 0 if XRT did not tell.
+  Design design;
+};
+
 struct Kernel {
   std::string name;
   std::uint32_t context = 0;  // Ours, from 0: XRT has no public way to ask for the slot.
   std::uint32_t ordinal = 0;  // Among the kernels of its context that have probes.
-  std::size_t columns = 0;    // 0 if XRT did not tell.
+  Placement placement;
   std::shared_ptr<const Locations> locations;  // Null without an ELF.
   std::atomic<std::uint64_t> starts;           // Since the process began, as AMD's plugin counts.
 

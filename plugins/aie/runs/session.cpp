@@ -40,10 +40,22 @@ std::shared_ptr<Profile> Session::profile_of(const std::shared_ptr<Kernel>& kern
   }
   auto found = profiles_.find(kernel);
   if (found == profiles_.end()) {
-    auto profile = std::make_shared<Profile>(kernel, settled, sink_, emitter_);
+    auto profile =
+        std::make_shared<Profile>(kernel, xrt_lacks_json_ ? Setup{} : settled, sink_, emitter_);
     found = profiles_.emplace(kernel, std::move(profile)).first;
   }
   return found->second;
+}
+
+void Session::found_python_result() {
+  sink_.warn(
+      "this XRT writes dtrace results only as Python, so runs are recorded without counters. They "
+      "need XRT 2.23.244 or later");
+  const std::scoped_lock lock(mutex_);
+  xrt_lacks_json_ = true;
+  for (const auto& [kernel, profile] : profiles_) {
+    profile->stop_measuring();
+  }
 }
 
 Layout Session::their_layout(const ResultName& result, std::uint64_t inference) {
@@ -66,7 +78,9 @@ Layout Session::their_layout(const ResultName& result, std::uint64_t inference) 
     }
     return read_layout(read_file(path));
   } catch (const std::exception& error) {
-    sink_.warn("layers have no counters: " + path + ": " + error.what());
+    // One warning serves all of the plugin's files.
+    const std::string files = setup().their_script.empty() ? stem + "_*.ct" : path;
+    sink_.warn("layers have no counters: " + files + ": " + error.what());
     return {};
   }
 }
@@ -99,7 +113,7 @@ void Session::read_coalesced_files(bool is_last_chance) {
     return;
   }
   for (const ResultFile& file : list_results(start_time_, "9999")) {
-    const auto version = file.name.run ? std::nullopt : version_of(file.path);
+    const auto version = file.name.run || file.is_python ? std::nullopt : version_of(file.path);
     if (!version || coalesced_files_seen_[file.path] == *version) {
       continue;
     }

@@ -32,6 +32,10 @@ public:
   std::uint64_t next_correlation() { return ++launches_; }
   [[nodiscard]] bool saw_runs() const { return launches_ != 0; }
 
+  // Early builds of XRT 2.23 take the setting for JSON results, and ignore it. Warns, and ends all
+  // measuring.
+  void found_python_result();
+
   // From a script that we did not write. Empty, with a warning, if there is none to read.
   Layout their_layout(const ResultName& result, std::uint64_t inference);
 
@@ -61,6 +65,7 @@ private:
 
   std::mutex mutex_;
   bool stopped_ = false;
+  bool xrt_lacks_json_ = false;
   std::map<std::weak_ptr<Kernel>, std::shared_ptr<Profile>, std::owner_less<>> profiles_;
   std::multimap<std::string, std::shared_ptr<Launch>> awaiting_;
 };

@@ -13,7 +13,9 @@ Setup settle_setup(const Xrt& xrt, std::span<const tracebay_arg> settings, const
     return setup;
   }
   if (!xrt.has_dtrace()) {
-    sink.warn("this XRT has no dtrace (it came with 2.23), so runs are recorded without counters");
+    sink.warn(
+        "this XRT has no dtrace, so runs are recorded without counters. They need XRT 2.23.244 or "
+        "later");
     return setup;
   }
 
@@ -30,7 +32,8 @@ Setup settle_setup(const Xrt& xrt, std::span<const tracebay_arg> settings, const
   }
 
   if (!xrt.flag(json_key)) {
-    sink.warn(std::string(json_key) + " is not true, so runs are recorded without counters");
+    sink.warn(std::string(json_key) + " is not true, so runs are recorded without counters" +
+              (xrt.flag("Debug.aie_dtrace") ? ". AMD's plugin turns it on from XRT 2.26 on" : ""));
     setup.scripts = Setup::Scripts::none;
   }
   setup.coalesced = xrt.flag(coalesce_key);

@@ -13,6 +13,8 @@ extern "C" {
 
 /* What an interposed function means. Overloads that mean the same share a role. */
 typedef enum aie_role {
+  AIE_DEVICE_FROM_INDEX,
+  AIE_DEVICE_FROM_ADDRESS,
   AIE_ELF_FROM_PATH,
   AIE_ELF_FROM_MEMORY,
   AIE_ELF_FROM_STREAM,
@@ -24,6 +26,7 @@ typedef enum aie_role {
   AIE_KERNEL_FROM_MODULE,
   AIE_KERNEL_FROM_CONTEXT,
   AIE_KERNEL_FROM_DEVICE,
+  AIE_KERNEL_FROM_DRIVER_HANDLE,
   AIE_RUN,
   AIE_RUN_SET_SCRIPT,
   AIE_RUN_START,
@@ -37,6 +40,8 @@ typedef enum aie_role {
   AIE_LIST_STATE,
   AIE_LIST_POLL,
   /* From here on, the C API. */
+  AIE_C_DEVICE_FROM_INDEX,
+  AIE_C_DEVICE_FROM_ADDRESS,
   AIE_C_KERNEL_OPEN,
   AIE_C_KERNEL_CLOSE,
   AIE_C_KERNEL_RUN,

@@ -20,6 +20,8 @@ static aie_word answer_without_xrt(aie_role role, const char* symbol) {
   errno = ENOSYS;
   switch (role) {
     case AIE_RUN_SET_SCRIPT:
+    case AIE_C_DEVICE_FROM_INDEX:
+    case AIE_C_DEVICE_FROM_ADDRESS:
     case AIE_C_KERNEL_OPEN:
     case AIE_C_KERNEL_RUN:
     case AIE_C_RUN_OPEN:
@@ -51,7 +53,11 @@ static aie_word dispatch(aie_call* call, void* _Atomic* known_real, const char* 
     }
     atomic_store(known_real, call->real);
   }
-  const aie_backend* backend = aie_load_backend();
+  /* A launcher may only look at the devices, and then fork its workers. */
+  const bool opens_device =
+      call->role == AIE_DEVICE_FROM_INDEX || call->role == AIE_DEVICE_FROM_ADDRESS ||
+      call->role == AIE_C_DEVICE_FROM_INDEX || call->role == AIE_C_DEVICE_FROM_ADDRESS;
+  const aie_backend* backend = opens_device ? aie_borrow_backend() : aie_load_backend();
   errno = program_errno;
   return backend != NULL ? backend->intercept(call) : call->forward(call);
 }

@@ -102,6 +102,18 @@ const aie_backend* aie_load_backend(void) {
   return atomic_load(&backend);
 }
 
+const aie_backend* aie_borrow_backend(void) {
+  if (atomic_load(&settled)) {
+    return atomic_load(&backend);
+  }
+  int cancel_state = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  tracebay_message told_later;
+  const aie_backend* table = open_backend(&told_later);
+  pthread_setcancelstate(cancel_state, NULL);
+  return table;
+}
+
 /* ---- The lifecycle ---- */
 
 static bool open_installed_xrt(tracebay_message* message) {
@@ -261,6 +273,9 @@ static const void* get_extension(const char* name) {
       .size = sizeof stopping, .settle = settle, .ran_unseen = ran_unseen};
   if (strcmp(name, TRACEBAY_EXTENSION_STOP) == 0) {
     return &stopping;
+  }
+  if (strcmp(name, TRACEBAY_EXTENSION_SETTINGS) == 0) {
+    return &aie_settings_help;
   }
   if (strcmp(name, TRACEBAY_EXTENSION_LAUNCH) == 0) {
     return &launch;

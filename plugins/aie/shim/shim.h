@@ -7,8 +7,13 @@
 /* The interposed symbols, ending in NULL. */
 extern const char* const aie_exports[];
 
+extern const tracebay_settings_extension aie_settings_help;
+
 /* Loads the backend if this is the first XRT call. NULL if calls must only pass through. */
 const aie_backend* aie_load_backend(void);
+
+/* The same, but it does not count as using XRT, so no session attaches and a fork is still safe. */
+const aie_backend* aie_borrow_backend(void);
 
 /* XRT's own definition of a symbol, however XRT was loaded. Its library then stays loaded.
  * `caller` is NULL, or an address in the code that wants it. */

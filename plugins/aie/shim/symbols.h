@@ -14,6 +14,8 @@
 
 /* X(id, role, symbol) */
 #define AIE_SYMBOLS(X)                                                                            \
+  AIE_CONSTRUCTOR(X, device_index, AIE_DEVICE_FROM_INDEX, "_ZN3xrt6device", "j")                  \
+  AIE_CONSTRUCTOR(X, device_address, AIE_DEVICE_FROM_ADDRESS, "_ZN3xrt6device", AIE_STRING)       \
   AIE_CONSTRUCTOR(X, elf_path, AIE_ELF_FROM_PATH, "_ZN3xrt3elf", AIE_STRING)                      \
   AIE_CONSTRUCTOR(X, elf_memory, AIE_ELF_FROM_MEMORY, "_ZN3xrt3elf", "PKvm")                      \
   AIE_CONSTRUCTOR(X, elf_stream, AIE_ELF_FROM_STREAM, "_ZN3xrt3elf", "RSi")                       \
@@ -40,7 +42,7 @@
                   "RKNS_6deviceERKNS_4uuidE" AIE_STRING "NS0_14cu_access_modeE")                  \
   AIE_CONSTRUCTOR(X, kernel_exclusive, AIE_KERNEL_FROM_DEVICE, "_ZN3xrt6kernel",                  \
                   "RKNS_6deviceERKNS_4uuidE" AIE_STRING "b")                                      \
-  AIE_CONSTRUCTOR(X, kernel_handle, AIE_KERNEL_FROM_DEVICE, "_ZN3xrt6kernel",                     \
+  AIE_CONSTRUCTOR(X, kernel_handle, AIE_KERNEL_FROM_DRIVER_HANDLE, "_ZN3xrt6kernel",              \
                   "PvRKNS_4uuidE" AIE_STRING "NS0_14cu_access_modeE")                             \
   AIE_CONSTRUCTOR(X, run, AIE_RUN, "_ZN3xrt3run", "RKNS_6kernelE")                                \
   X(run_script, AIE_RUN_SET_SCRIPT, "_ZN3xrt3run23set_dtrace_control_fileE" AIE_STRING)           \
@@ -57,6 +59,8 @@
   X(list_wait, AIE_LIST_WAIT, "_ZNK3xrt7runlist4waitE" AIE_MILLISECONDS)                          \
   X(list_state, AIE_LIST_STATE, "_ZNK3xrt7runlist5stateEv")                                       \
   X(list_poll, AIE_LIST_POLL, "_ZNK3xrt7runlist4pollEv")                                          \
+  X(c_device_index, AIE_C_DEVICE_FROM_INDEX, "xrtDeviceOpen")                                     \
+  X(c_device_address, AIE_C_DEVICE_FROM_ADDRESS, "xrtDeviceOpenByBDF")                            \
   X(c_kernel_open, AIE_C_KERNEL_OPEN, "xrtPLKernelOpen")                                          \
   X(c_kernel_open_exclusive, AIE_C_KERNEL_OPEN, "xrtPLKernelOpenExclusive")                       \
   X(c_kernel_close, AIE_C_KERNEL_CLOSE, "xrtKernelClose")                                         \

@@ -41,6 +41,20 @@ ControlCode read_again(const std::istream& stream) {
   return code;
 }
 
+// Where AMD's plugin looks: in the xclbin, or without one, in a file of the working folder.
+Design find_design(const Xrt& xrt, const Handle& context) {
+  if (const Handle xclbin = xrt.xclbin_of(context)) {
+    const std::string_view metadata = xrt.aie_metadata(xclbin);
+    return metadata.empty() ? Design{} : read_design(metadata);
+  }
+  const std::string path = "aie_trace_config.json";
+  try {
+    return version_of(path) ? read_design(read_file(path)) : Design{};
+  } catch (const std::exception& error) {
+    return {.problem = path + ": " + error.what()};
+  }
+}
+
 class Hook {
 public:
   Hook(Tracer& tracer, const aie_call& call)
@@ -91,6 +105,12 @@ private:
   [[nodiscard]] void* pointer(std::size_t index) const {
     return reinterpret_cast<void*>(call_.arguments[index]);
   }
+  [[nodiscard]] std::uint32_t number(std::size_t index) const {
+    return static_cast<std::uint32_t>(call_.arguments[index]);
+  }
+  [[nodiscard]] const char* c_text(std::size_t index) const {
+    return static_cast<const char*>(pointer(index));
+  }
   template <typename Type>
   [[nodiscard]] const Type& reference(std::size_t index) const {
     return *static_cast<const Type*>(pointer(index));
@@ -105,6 +125,17 @@ private:
   void follow_object(aie_word result) {
     auto* const opened = reinterpret_cast<void*>(result);
     switch (call_.role) {
+      case AIE_DEVICE_FROM_INDEX:
+        return note_device(handle(0).get(), number(1));
+      case AIE_DEVICE_FROM_ADDRESS:
+        return note_device(handle(0).get(), tracer_.xrt.device_index(text(1)));
+      case AIE_C_DEVICE_FROM_INDEX:
+        return note_device(opened, number(0));
+      case AIE_C_DEVICE_FROM_ADDRESS:
+        if (opened != nullptr) {
+          note_device(opened, tracer_.xrt.device_index(c_text(0)));
+        }
+        return;
       case AIE_MODULE:
       case AIE_NAMED_MODULE:
         return objects_.modules.put(
@@ -119,7 +150,11 @@ private:
       case AIE_KERNEL_FROM_CONTEXT:
         return add_kernel(text(2), context(1)->locations_of(text(2)));
       case AIE_KERNEL_FROM_DEVICE:
-        return objects_.kernels.put(handle(0), plain_kernel(text(3)));
+        return objects_.kernels.put(handle(0), plain_kernel(text(3), handle(1).get()));
+      case AIE_KERNEL_FROM_DRIVER_HANDLE:
+        return objects_.kernels.put(
+            handle(0),
+            plain_kernel(text(3), tracer_.xrt.device_of_driver_handle(pointer(1)).get()));
       case AIE_RUN:
         return add_run();
       case AIE_RUN_SET_SCRIPT:
@@ -129,7 +164,7 @@ private:
       case AIE_C_KERNEL_OPEN:
         if (opened != nullptr) {
           objects_.kernels.put(objects_.c_handles.open(opened),
-                               plain_kernel(static_cast<const char*>(pointer(2))));
+                               plain_kernel(c_text(2), pointer(0)));
         }
         return;
       case AIE_C_RUN_OPEN:
@@ -154,10 +189,9 @@ private:
     if (call_.role == AIE_ELF_FROM_STREAM) {
       return read_again(reference<std::istream>(1));
     }
-    return read_elf(
-        call_.role == AIE_ELF_FROM_VIEW
-            ? reference<std::string_view>(1)
-            : std::string_view(static_cast<const char*>(pointer(1)), call_.arguments[2]));
+    return read_elf(call_.role == AIE_ELF_FROM_VIEW
+                        ? reference<std::string_view>(1)
+                        : std::string_view(c_text(1), call_.arguments[2]));
   }
 
   std::shared_ptr<Context> context(std::size_t index) {
@@ -172,17 +206,29 @@ private:
   }
 
   void add_kernel(const std::string& name, std::shared_ptr<const Locations> locations) {
-    const std::size_t columns = locations ? tracer_.xrt.partition_size(handle(1)) : 0;
-    objects_.kernels.put(handle(0), context(1)->kernel(name, std::move(locations), columns));
+    const Xrt& xrt = tracer_.xrt;
+    const auto owner = context(1);
+    Placement placement{index_of_device(xrt.device_of_context(handle(1)).get())};
+    if (locations) {
+      if (!owner->design()) {
+        owner->set_design(std::make_shared<const Design>(find_design(xrt, handle(1))));
+      }
+      placement.columns = xrt.partition_size(handle(1));
+      placement.design = *owner->design();
+    }
+    objects_.kernels.put(handle(0),
+                         owner->kernel(name, std::move(locations), std::move(placement)));
   }
 
-  std::shared_ptr<Kernel> plain_kernel(const std::string& name) {
-    return objects_.no_context.kernel(name, nullptr, 0);
+  std::shared_ptr<Kernel> plain_kernel(const std::string& name, const void* device) {
+    const auto index = index_of_device(device);
+    return objects_.device_contexts.of(index).kernel(name, nullptr, {index});
   }
 
   // XRT makes some objects itself, such as the clones of a run.
   std::shared_ptr<Run> new_run(std::shared_ptr<Kernel> kernel) {
-    return std::make_shared<Run>(kernel ? std::move(kernel) : plain_kernel("unknown XRT kernel"));
+    return std::make_shared<Run>(kernel ? std::move(kernel)
+                                        : plain_kernel("unknown XRT kernel", nullptr));
   }
 
   std::shared_ptr<Run> new_c_run() {
@@ -224,7 +270,7 @@ private:
            call_.role == AIE_LIST_STATE || call_.role == AIE_LIST_POLL;
   }
 
-  [[nodiscard]] bool is_c_api() const { return call_.role >= AIE_C_KERNEL_OPEN; }
+  [[nodiscard]] bool is_c_api() const { return call_.role >= AIE_C_DEVICE_FROM_INDEX; }
 
   std::vector<RunHandle> runs_to_start() {
     if (is_on_list()) {
@@ -291,7 +337,7 @@ private:
       case AIE_RUN_WAIT:
         return by_state(true, reference<std::chrono::milliseconds>(1).count() != 0);
       case AIE_C_RUN_WAIT_FOR:
-        return by_state(true, static_cast<std::uint32_t>(call_.arguments[1]) != 0);
+        return by_state(true, number(1) != 0);
       case AIE_C_RUN_WAIT:
         return by_state(true, false);
       case AIE_RUN_WAIT2:

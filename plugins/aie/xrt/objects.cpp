@@ -1,6 +1,7 @@
 #include "xrt/objects.hpp"
 
 #include <atomic>
+#include <tracebay/sdk/fork_safe.hpp>
 
 namespace tracebay::aie {
 
@@ -23,6 +24,7 @@ void OpenHandles::close(void* raw) {
 void Context::add_elf(std::shared_ptr<const ControlCode> elf) {
   const std::scoped_lock lock(mutex_);
   if (elf) {
+    design_ = design_ ? design_ : elf->design;
     elfs_.push_back(std::move(elf));
   }
 }
@@ -40,9 +42,19 @@ std::shared_ptr<const Locations> Context::locations_of(const std::string& name) 
   return unreadable;
 }
 
+std::shared_ptr<const Design> Context::design() {
+  const std::scoped_lock lock(mutex_);
+  return design_;
+}
+
+void Context::set_design(std::shared_ptr<const Design> design) {
+  const std::scoped_lock lock(mutex_);
+  design_ = std::move(design);
+}
+
 std::shared_ptr<Kernel> Context::kernel(const std::string& name,
                                         std::shared_ptr<const Locations> locations,
-                                        std::size_t columns) {
+                                        Placement placement) {
   static std::atomic<std::uint32_t> next_context;
   const std::scoped_lock lock(mutex_);
   std::uint32_t with_probes = 0;
@@ -58,9 +70,29 @@ std::shared_ptr<Kernel> Context::kernel(const std::string& name,
   kernel->name = name;
   kernel->context = kernels_.empty() ? next_context++ : kernels_.front()->context;
   kernel->ordinal = with_probes;
-  kernel->columns = columns;
+  kernel->placement = std::move(placement);
   kernel->locations = std::move(locations);
   return kernels_.emplace_back(kernel);
+}
+
+// A child that is forked after a device was opened is still traced.
+using DeviceIndices = sdk::ForkSafe<std::map<const void*, std::optional<std::uint32_t>>>;
+
+void note_device(const void* device, std::optional<std::uint32_t> index) {
+  if (device != nullptr) {
+    DeviceIndices()->insert_or_assign(device, index);
+  }
+}
+
+std::optional<std::uint32_t> index_of_device(const void* device) {
+  const DeviceIndices indices;
+  const auto found = indices->find(device);
+  return found != indices->end() ? found->second : std::nullopt;
+}
+
+Context& DeviceContexts::of(std::optional<std::uint32_t> device) {
+  const std::scoped_lock lock(mutex_);
+  return contexts_[device];
 }
 
 void RunList::add(const Handle& handle, std::shared_ptr<Run> run) {

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -100,14 +102,33 @@ public:
   void add_elf(std::shared_ptr<const ControlCode> elf);
   // Of a kernel in one of the full ELFs that were added. Null if none has it.
   std::shared_ptr<const Locations> locations_of(const std::string& name);
+  // Null until it is set, unless an ELF brought it.
+  std::shared_ptr<const Design> design();
+  void set_design(std::shared_ptr<const Design> design);
   // Equal names with equal locations are one kernel, with one count of inferences.
   std::shared_ptr<Kernel> kernel(const std::string& name,
-                                 std::shared_ptr<const Locations> locations, std::size_t columns);
+                                 std::shared_ptr<const Locations> locations, Placement placement);
 
 private:
   std::mutex mutex_;
   std::vector<std::shared_ptr<const ControlCode>> elfs_;
   std::vector<std::shared_ptr<Kernel>> kernels_;
+  std::shared_ptr<const Design> design_;
+};
+
+// XRT has no call that gives a device's index, so it is noted when the device is opened. `device`
+// is XRT's implementation object, which is also the handle of the C API.
+void note_device(const void* device, std::optional<std::uint32_t> index);
+std::optional<std::uint32_t> index_of_device(const void* device);
+
+// For kernels that were opened on a device, and runs whose construction was not seen.
+class DeviceContexts {
+public:
+  Context& of(std::optional<std::uint32_t> device);
+
+private:
+  std::mutex mutex_;
+  std::map<std::optional<std::uint32_t>, Context> contexts_;
 };
 
 struct Module {
@@ -134,8 +155,7 @@ struct Objects {
   Registry<Run> runs;
   Registry<RunList> lists;
   OpenHandles c_handles;
-  // For kernels that were opened on a device, and runs whose construction was not seen.
-  Context no_context;
+  DeviceContexts device_contexts;
 
   // Forgets what is gone, and returns the launches of what remains.
   std::vector<std::shared_ptr<Launch>> sweep();

@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "shim/bridge.h"
 
@@ -34,6 +37,14 @@ public:
   [[nodiscard]] std::uint32_t state(const Handle& run) const;
   [[nodiscard]] std::size_t partition_size(const Handle& context) const;
 
+  // These give nothing if XRT cannot tell.
+  [[nodiscard]] std::optional<std::uint32_t> device_index(const std::string& pci_address) const;
+  [[nodiscard]] Handle device_of_context(const Handle& context) const;
+  [[nodiscard]] Handle device_of_driver_handle(void* driver_handle) const;
+  [[nodiscard]] Handle xclbin_of(const Handle& context) const;
+  // It lives as long as the xclbin.
+  [[nodiscard]] std::string_view aie_metadata(const Handle& xclbin) const;
+
   // XRT's own reader, so that the environment, xrt.ini and xrt::ini::set all count as they do for
   // XRT. Reading a key fixes its value.
   [[nodiscard]] std::string setting(const char* key) const;
@@ -45,6 +56,11 @@ private:
   void (*set_script_)(const Handle&, const std::string&);
   std::uint32_t (*state_)(const Handle&);
   std::size_t (*partition_size_)(const Handle&);
+  std::uint32_t (*device_index_)(const std::string&);
+  Handle (*context_device_)(const Handle&);
+  Handle (*driver_device_)(void*);
+  Handle (*context_xclbin_)(const Handle&);
+  std::pair<const char*, std::size_t> (*xclbin_section_)(const Handle&, int);
   std::string (*get_string_)(const char*, const std::string&);
   bool (*get_bool_)(const char*, bool);
   void (*set_setting_)(const std::string&, const std::string&);

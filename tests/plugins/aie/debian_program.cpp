@@ -1,4 +1,4 @@
-// Uses the system's real XRT on its no-op device:  debian_program cpp|c
+// Uses the system's real XRT on its no-op device:  debian_program cpp|c [DEVICE]
 #include <xclbin.h>
 #include <xrt/xrt_kernel.h>
 
@@ -53,8 +53,8 @@ std::string make_xclbin() {
 }
 
 // Three runs, and four pairs of start and wait.
-void use_cpp_api(const axlf* xclbin) {
-  xrt::device device(0);
+void use_cpp_api(const axlf* xclbin, unsigned index) {
+  xrt::device device(index);
   const xrt::uuid id = device.load_xclbin(xclbin);
   xrt::kernel kernel(device, id, "DPU");
   xrt::run reused(kernel);
@@ -71,8 +71,8 @@ void use_cpp_api(const axlf* xclbin) {
   }
 }
 
-void use_c_api(const axlf* xclbin) {
-  xrtDeviceHandle device = xrtDeviceOpen(0);
+void use_c_api(const axlf* xclbin, unsigned index) {
+  xrtDeviceHandle device = xrtDeviceOpen(index);
   xrtDeviceLoadXclbin(device, xclbin);
   xrtKernelHandle kernel = xrtPLKernelOpen(device, xclbin->m_header.uuid, "DPU");
   xrtRunHandle run = xrtKernelRun(kernel, 7);
@@ -96,5 +96,6 @@ void use_c_api(const axlf* xclbin) {
 int main(int argc, char** argv) {
   const std::string xclbin = make_xclbin();
   const bool wants_c = argc > 1 && std::strcmp(argv[1], "c") == 0;
-  (wants_c ? use_c_api : use_cpp_api)(reinterpret_cast<const axlf*>(xclbin.data()));
+  (wants_c ? use_c_api : use_cpp_api)(reinterpret_cast<const axlf*>(xclbin.data()),
+                                      argc > 2 ? std::stoul(argv[2]) : 0);
 }

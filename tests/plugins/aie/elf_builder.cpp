@@ -98,8 +98,11 @@ std::string PlainElf::bytes() const {
   return sections.finish(os_abi, 2);
 }
 
-std::string full_elf(const std::vector<Instance>& instances) {
+std::string full_elf(const std::vector<Instance>& instances, const std::string& aie_metadata) {
   Sections sections;
+  if (!aie_metadata.empty()) {
+    sections.add("AIE_METADATA", {.sh_type = SHT_LOUSER + 1}, aie_metadata);
+  }
   sections.add(".note.xrt.configuration", {.sh_type = SHT_NOTE},
                bytes_of(Elf32_Nhdr{4, 4, 6}) + std::string("XRT\0\10\0\0\0", 8));
   std::string names(1, '\0');

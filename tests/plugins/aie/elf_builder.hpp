@@ -39,6 +39,6 @@ struct Instance {
   std::string dump;
 };
 
-std::string full_elf(const std::vector<Instance>& instances);
+std::string full_elf(const std::vector<Instance>& instances, const std::string& aie_metadata = "");
 
 }  // namespace aie_test

@@ -101,6 +101,50 @@ TEST_CASE("debug data past the limit is refused before it is read") {
   CHECK(read_elf(stream).plain->problem == "its ELF has more than 1 GiB of debug data");
 }
 
+Design design_with(const std::string& config, const std::string& clock = "1250") {
+  return read_design(R"({"aie_metadata":{"driver_config":{)" + config +
+                     R"(},"DeviceData":{"AIEFrequency":)" + clock + "}}}");
+}
+
+TEST_CASE("a design's numbers may be strings, and its mem tile rows reserved") {
+  const Design design = design_with(R"("reserved_row_start":"2","reserved_num_rows":"1",
+      "partition_overlay_start_cols":[4,8])",
+                                    R"("1312.5")");
+  CHECK(design.clock_mhz.value() == 1312.5);
+  CHECK(design.geometry.value().first_mem_row == 2);
+  CHECK(design.geometry.value().mem_rows == 1);
+  CHECK(design.geometry.value().first_column == 4);
+  CHECK(design_with("", "999.5").clock_mhz.value() == 999.5);
+  CHECK_FALSE(read_design("{}").clock_mhz);
+}
+
+TEST_CASE("a design with an impossible geometry or clock has none") {
+  for (const char* config :
+       {R"("row_shift":18)", R"("column_shift":20)", R"("column_shift":60)", R"("row_shift":-1)",
+        R"("mem_tile_row_start":0)", R"("mem_tile_num_rows":3)", R"("aie_tile_row_start":31)",
+        R"("aie_tile_num_rows":0)", R"("aie_tile_row_start":4294967299)"}) {
+    CAPTURE(config);
+    CHECK_FALSE(design_with(config).geometry);
+  }
+  for (const char* clock : {"0", "-5", R"("1 GHz")", R"("nan")", "true", "[]"}) {
+    CAPTURE(clock);
+    CHECK(design_with("", clock).problem.starts_with("AIEFrequency is not a number"));
+  }
+}
+
+TEST_CASE("PLIO ports") {
+  const auto found = read_plio_ports(R"({"plios":[{"column":"3"},{},{"column":4,"channel":"7"}]})");
+  REQUIRE(found.size() == 2);
+  CHECK((found[0].column == 3 && found[0].channel == 0));
+  CHECK((found[1].column == 4 && found[1].channel == 7));
+  CHECK_THROWS_AS(read_plio_ports(R"({"plios":[{"column":4,"channel":8}]})"), BadInput);
+  CHECK_THROWS_WITH(read_plio_ports("{}"), "it lists no port under \"plios\"");
+}
+
+TEST_CASE("any microcontroller may have the begin probe") {
+  CHECK(begin_value(read_result(R"({"begin:uc4": {"ts_start": 7}})"), "ts_start").value() == 7);
+}
+
 Counter shim(char direction, std::uint32_t channel) {
   return {0, 0, "shim", direction, channel, "r"};
 }

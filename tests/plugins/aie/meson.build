@@ -7,6 +7,7 @@ aie_test_kwargs = unit_test_kwargs + {'include_directories': include_directories
 # Like XRT, it binds its own calls to itself.
 standin_xrt = shared_library(
   'xrt_coreutil',
+  'standin/devices.cpp',
   'standin/dtrace.cpp',
   'standin/settings.cpp',
   'standin/xrt.cpp',

@@ -31,6 +31,12 @@ def test_the_c_api(tracebay):
     ]
 
 
+@pytest.mark.parametrize("api", ["cpp", "c"])
+def test_runs_are_on_their_device(tracebay, api):
+    seen = record_real_xrt(tracebay, f"{api} 1")
+    assert {run["args"]["device"] for run in seen.runs} == {1}
+
+
 def test_settings_come_from_xrt_ini(tracebay):
     """XRT's own reader is asked. For root it looks only beside the program."""
     copy = shutil.copy(program("debian_program"), tracebay.folder)

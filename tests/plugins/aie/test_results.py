@@ -27,20 +27,28 @@ def test_the_shorthand_gives_a_verdict_for_each_layer(tracebay):
     ddr = {"est. us": 1, "read GB/s": 24, "write GB/s": 4}
     ddr |= {"DDR read stall": 4 * (3 + 4), "DDR write stall": 4 * (11 + 12)}
     core = ["total cycles", "compute cycles", "memory stall", "stream stall", "cascade stall"]
-    core += ["lock stall", "verdict"]
+    core += ["lock stall", "verdict", "compute %"]
 
     def row(layer, uc, *cells):
         return {"layer": layer, "uC": uc, **ddr, **dict(zip(core, cells, strict=True))}
 
     assert seen.tables == {
         TITLE: [
-            row(FIRST, 0, 1000, 400, 50, 100, 0, 450, "IO-bound"),
-            row(SECOND, 0, 1000, 900, 10, 20, 30, 40, "compute-bound"),
-            row(OTHER_UC, 4, *[None] * 7),
+            row(FIRST, 0, 1000, 400, 50, 100, 0, 450, "IO-bound", 40),
+            row(SECOND, 0, 1000, 900, 10, 20, 30, 40, "compute-bound", 90),
+            row(OTHER_UC, 4, *[None] * 8),
         ]
     }
     for text in (TITLE, "IO-bound", "compute-bound"):
         assert text in seen.stdout + seen.stderr
+
+
+def test_the_verdict_and_its_evidence_fit_100_columns(tracebay):
+    seen = record(tracebay, aie=SHORTHAND)
+    lines = (seen.stdout + seen.stderr).splitlines()
+    head = next(line for line in lines if "verdict" in line)
+    words = "layer uC verdict compute % est. us read GB/s write GB/s"
+    assert " ".join(head[:100].split()).startswith(words)
 
 
 def test_the_table_survives_a_kill(tracebay):
@@ -76,6 +84,11 @@ def test_every_metric_set_reaches_its_layers(tracebay):
             "memtile_lock_stall": 33,
         },
         ("mem_tile", "input_ports"): {"memtile_input_bytes": 800, "memtile_input_stall": 10},
+        ("mem_tile", "memory_conflicts"): {"memtile_bank_conflict": 255 + 8},
+        ("interface_tile", "1:2:peak_read_bandwidth"): {
+            "read_bytes": 12000,
+            "read_port_stall": 150,
+        },
         ("aie_tile", "compute_io_bound"): {
             "verdict": "IO-bound",
             "compute_cycles": 400,
@@ -94,6 +107,7 @@ def test_every_metric_set_reaches_its_layers(tracebay):
     settings = {
         "profile_runs": [{key: value} for key, value in expected],
         "memory_tile_input_ports": "{1,1:1},{1,1:2}",
+        "memory_tile_conflict_points": "{1,1:all},{3,2:3},{4,1:0}",
     }
     seen = record(tracebay, f"count={len(expected)}", {"control_instrumentation": settings})
     assert [figures(layer) for layer in seen.layers(FIRST)] == list(expected.values())
@@ -186,6 +200,25 @@ def test_python_results_are_never_asked_for(tracebay):
     assert (len(seen.runs), seen.files) == (4, [])
 
 
+@pytest.mark.parametrize("coalesce", [None, "true"])
+def test_an_xrt_that_ignores_the_json_setting_leaves_no_results(tracebay, coalesce):
+    env = {"XRT_STANDIN_NO_JSON": 1, "Debug.dtrace_coalesce_result": coalesce}
+    seen = record(tracebay, "three_devices count=2", env=env)
+    assert seen.warned("They need XRT 2.23.244 or later")
+    armed = ["idle" if name[0] == "." else name for _, name in seen.log("start")]
+    assert armed == [*script_names(0), "idle", *["none"] * 6]
+    assert (len(seen.runs), seen.files) == (8, script_names(0))
+    assert seen.lost == {"XRT wrote the dtrace result as Python": 1}
+
+
+def test_files_of_one_name_need_a_newer_aiebu(tracebay):
+    seen = record(tracebay, "count=1 elf=same_names")
+    assert (len(seen.layers("a/aie_runtime_control.asm:1-2")), seen.warnings) == (1, [])
+    seen = record(tracebay, "count=2 elf=same_names", env={"XRT_STANDIN_OLD_AIEBU": 1})
+    assert seen.warned("may lack layers: no probe fired in 'a/aie_runtime_control.asm'")
+    assert [layer["name"] for layer in seen.layers()] == [OTHER_UC] * 2
+
+
 def test_without_the_counter_activity_no_script_is_set(tracebay):
     seen = record(tracebay, config={"activities": ["kernel"]})
     assert (len(seen.runs), seen.files, seen.warnings) == (4, [], [])
@@ -234,6 +267,36 @@ def test_beside_amds_plugin(tracebay, their_script, names, coalesce, result_file
     assert (len(seen.runs), seen.measured, seen.lost) == (3, [0, 1, 2], {})
     assert [figures(layer) for layer in seen.layers()] == [{"read_bytes": 4000}] * 3
     assert len(seen.files) == 1 + result_files
+
+
+def record_beside_amds_plugin(tracebay, script, **env):
+    env |= {"Debug.aie_dtrace": "true", "XRT_STANDIN_XDP_SCRIPT": script}
+    return record(tracebay, "pool_in_reverse", env={**env, "Debug.dtrace_coalesce_result": "false"})
+
+
+@pytest.mark.parametrize("change", [("_0 =", "_ ="), ('"mod": "shim", ', "")], ids=["reads", "mod"])
+def test_the_scripts_of_amds_older_plugin_are_reported_once(tracebay, their_script, change):
+    their_script.write_text(their_script.read_text().replace(*change))
+    seen = record_beside_amds_plugin(tracebay, their_script)
+    _, warning = seen.warnings
+    assert "layers have no counters" in warning
+    assert "from XRT 2.26 on" in warning
+    assert [figures(layer) for layer in seen.layers()] == [{}] * 4
+
+
+def test_python_results_of_amds_plugin_are_reported_and_kept(tracebay, their_script):
+    seen = record_beside_amds_plugin(tracebay, their_script, XRT_STANDIN_NO_JSON=1)
+    assert "only as Python" in seen.warnings[1]
+    assert len([name for name in seen.files if name.endswith(".py")]) == 4
+
+
+def test_amds_plio_counters_do_not_pass_for_ddr(tracebay, their_script):
+    clock = '"i"}, {"col": 4, "row": 0, "ctr": 2, "ch": 0, "mod": "shim", "dir": "i", "event": "c"}'
+    read = "0x0008031020)\n    _1 = read_reg(0x0008031028)"
+    text = their_script.read_text().replace('"i"}', clock).replace("0x0008031020)", read)
+    their_script.write_text(text)
+    seen = record_beside_amds_plugin(tracebay, their_script)
+    assert [figures(layer) for layer in seen.layers()] == [{"plio_read_bytes": 4000}] * 4
 
 
 def test_a_control_file_in_xrts_settings_is_kept(tracebay, their_script):

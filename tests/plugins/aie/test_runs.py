@@ -41,6 +41,40 @@ def test_a_kernel_without_an_elf(tracebay):
     assert seen.warned("it has no control-code ELF")
 
 
+@pytest.mark.parametrize(
+    "way",
+    [
+        "flow=full open=address",
+        "flow=no_elf",
+        "flow=driver_handle",
+        "c_kernel_run",
+        "c_kernel_run open=address",
+    ],
+)
+def test_a_run_is_on_the_device_that_the_program_opened(tracebay, way):
+    seen = record(tracebay, f"count=1 device=2 {way}")
+    assert [run["args"]["device"] for run in seen.runs] == [2]
+
+
+@pytest.mark.parametrize(("flow", "contexts"), [("xclbin", [0, 1, 2, 3]), ("no_elf", [0, 1, 2, 0])])
+def test_contexts_on_several_devices(tracebay, flow, contexts):
+    seen = record(tracebay, f"three_devices count=1 flow={flow}")
+    runs = [run["args"] for run in sorted(seen.runs, key=lambda run: run["ts"])]
+    assert [run["device"] for run in runs] == [2, 0, 3, 2]
+    assert [run["context"] for run in runs] == contexts
+    device_of = {run["correlation"]: run["device"] for run in runs}
+    layers = [layer["args"] for layer in seen.layers()]
+    assert len(layers) == (12 if flow == "xclbin" else 0)
+    assert all(layer["device"] == device_of[layer["correlation"]] for layer in layers)
+    assert sorted(device["id"] for device in seen.trace.json["deviceProperties"]) == [0, 2, 3]
+
+
+def test_a_device_whose_opening_was_not_seen_is_no_silent_guess(tracebay):
+    seen = record(tracebay, "count=1 device=2 open=unseen")
+    assert seen.warned("the device of kernel 'DPU' in context 0 is unknown")
+    assert [run["args"]["device"] for run in seen.runs] == [0]
+
+
 def test_a_second_kernel_overwrites_nothing(tracebay):
     """The program opens one kernel twice, then another ELF under its name, then AMD's tooling."""
     seen = record(tracebay, "two_kernels")
@@ -114,7 +148,8 @@ def test_variadic_arguments_reach_xrt(tracebay, scenario):
 
 
 @pytest.mark.parametrize(
-    ("parent", "kernels"), [("later", ["child", "DPU"]), ("first", ["DPU", "DPU"])]
+    ("parent", "kernels"),
+    [("later", ["child", "DPU"]), ("looks", ["child", "DPU"]), ("first", ["DPU", "DPU"])],
 )
 def test_a_child_is_traced_unless_its_parent_had_used_xrt(tracebay, parent, kernels):
     seen = record(tracebay, f"fork count=1 parent={parent}")

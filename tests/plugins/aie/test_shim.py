@@ -22,7 +22,7 @@ def test_each_mangled_name_is_one_that_the_compiler_gives_to_xrts_declarations(t
     """The stand-in is compiled from those declarations, while our names are written out."""
     interposed = {name for name in exported(tracebay, SHIM) if name.startswith("_Z")}
     called = set(re.findall(r"_ZNK?(?:3xrt|8xrt_core)\w+", BACKEND.read_text("latin-1")))
-    assert (len(interposed), len(called)) == (47, 6)
+    assert (len(interposed), len(called)) == (51, 11)
     assert interposed | called <= exported(tracebay, program("libxrt_coreutil.so.2"))
     assert exported(tracebay, BACKEND) == {"tracebay_aie_backend"}
 
@@ -67,6 +67,23 @@ def test_a_library_with_xrt_linked_in(tracebay):
     script = f"import ctypes; assert ctypes.CDLL({library!r}).aie_workload(2) == 0"
     seen = record(tracebay, command=[sys.executable, "-S", "-c", script])
     assert (len(seen.runs), seen.measured, seen.warnings) == (2, [0, 1], [])
+
+
+def test_the_backend_knows_each_setting_that_has_help(tracebay):
+    script = f"""
+import ctypes as c
+entry = c.CDLL({str(SHIM)!r}).tracebay_plugin_entry
+entry.restype = words = c.POINTER(c.c_size_t)
+get_extension = c.CFUNCTYPE(words, c.c_char_p)(entry(0x10001)[10])
+_, settings, count = get_extension(b"tracebay.settings/1")[:3]
+print(*(key.decode() for key in c.cast(settings, c.POINTER(c.c_char_p))[: 3 * count : 3]))"""
+    keys = record(tracebay, command=[sys.executable, "-S", "-c", script], flags=["--quiet"])
+    settings = dict.fromkeys(keys.stdout.split(), "")
+    assert {"interface_tile", "memory_tile_conflict_points", "clock_mhz"} < set(settings)
+    warnings = record(tracebay, "count=1", {**settings, "colour": ""}).warnings
+    assert [text for text in warnings if "unknown" in text] == [
+        "the unknown setting 'colour' is ignored"
+    ]
 
 
 def embed(tracebay, script, env=None):

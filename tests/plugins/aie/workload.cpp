@@ -6,7 +6,7 @@ namespace {
 
 xrt::run load_model() {
   const std::string bytes = aie_test::PlainElf().bytes();
-  const xrt::hw_context context({}, xrt::uuid(), xrt::hw_context::access_mode::shared);
+  const xrt::hw_context context(xrt::device(0), xrt::uuid(), xrt::hw_context::access_mode::shared);
   const xrt::module code(xrt::elf(bytes.data(), bytes.size()));
   return xrt::run(xrt::ext::kernel(context, code, "DPU"));
 }

@@ -66,7 +66,17 @@ std::string elf_bytes(const std::string& kind) {
       {"wide", PlainElf{dump_json(wide_entries())}.bytes()},
       {"full", full_elf({{"other", "first", dump_json(wide_entries())},
                          {"DPU", "first", dump_json(wide_entries())},
-                         {"DPU", "second", dump_json(usual_entries())}})},
+                         {"DPU", "second", dump_json(usual_entries())}},
+                        option("metadata"))},
+      {"one_uc",
+       PlainElf{dump_json({{"aie_runtime_control.asm", 0, 1}, {"aie_runtime_control.asm", 0, 2}})}
+           .bytes()},
+      {"same_names", PlainElf{dump_json({{"a/aie_runtime_control.asm", 0, 1},
+                                         {"a/aie_runtime_control.asm", 0, 2},
+                                         {"b/aie_runtime_control.asm", 0, 3, "NOP"},
+                                         {"aie_runtime_control1.asm", 4, 8},
+                                         {"aie_runtime_control1.asm", 4, 17}})}
+                         .bytes()},
   };
   return kinds.at(kind);
 }
@@ -90,7 +100,17 @@ xrt::elf load_elf(const std::string& kind) {
                           : xrt::elf(bytes.data(), bytes.size());
 }
 
-xrt::hw_context xclbin_context() { return {{}, xrt::uuid(), shared}; }
+std::string pci_address() { return "0000:0" + option("device", "0") + ":00.0"; }
+
+xrt::device open_device() {
+  const auto index = static_cast<unsigned>(number("device", 0));
+  if (option("open") == "unseen") {
+    return xrt::device(xrt_core::get_userpf_device(index));
+  }
+  return option("open") == "address" ? xrt::device(pci_address()) : xrt::device(index);
+}
+
+xrt::hw_context xclbin_context() { return {open_device(), xrt::uuid(), shared}; }
 
 xrt::kernel load_kernel(const xrt::hw_context& context = xclbin_context(),
                         const std::string& name = option("name", "DPU"),
@@ -106,23 +126,27 @@ xrt::kernel kernel_by_flow(const std::string& flow) {
     return load_kernel();
   }
   if (flow == "no_elf") {
-    return {xrt::device(), {}, "vadd", true};
+    return {open_device(), {}, "vadd", true};
+  }
+  if (flow == "driver_handle") {
+    return {static_cast<void*>(open_device()), {}, "vadd", xrt::kernel::cu_access_mode::shared};
   }
   const xrt::elf code = load_elf("full");
   if (flow == "named_module") {
     return xrt::ext::kernel(xclbin_context(), xrt::module(code, name), "DPU");
   }
   if (flow == "add_config") {
-    xrt::hw_context context({}, Numbers(), shared);
+    xrt::hw_context context(open_device(), Numbers(), shared);
     context.add_config(code);
     return xrt::ext::kernel(context, name);
   }
   if (flow == "plain_kernel") {
-    return {xrt::hw_context({}, code), name};
+    return {xrt::hw_context(open_device(), code), name};
   }
-  return xrt::ext::kernel(flow == "numbers" ? xrt::hw_context({}, code, Numbers(), shared)
-                          : flow == "texts" ? xrt::hw_context({}, code, Texts(), shared)
-                                            : xrt::hw_context({}, code),
+  return xrt::ext::kernel(flow == "numbers"
+                              ? xrt::hw_context(open_device(), code, Numbers(), shared)
+                          : flow == "texts" ? xrt::hw_context(open_device(), code, Texts(), shared)
+                                            : xrt::hw_context(open_device(), code),
                           name);
 }
 
@@ -167,6 +191,13 @@ void reuse() {
   }
   if (option("then") == "die") {
     (void)std::raise(SIGKILL);
+  }
+}
+
+void three_devices() {
+  for (const char* device : {"2", "0", "3", "2"}) {
+    options["device"] = device;
+    reuse();
   }
 }
 
@@ -302,6 +333,8 @@ void cancel() {
 void forked() {
   if (option("parent") == "first") {
     reuse();
+  } else if (option("parent") == "looks") {
+    open_device();
   }
   const pid_t child = fork();
   if (child == 0) {
@@ -316,7 +349,9 @@ void forked() {
 }
 
 void c_kernel_run() {
-  void* kernel = xrtPLKernelOpen(nullptr, nullptr, "vadd");
+  void* device = option("open") == "address" ? xrtDeviceOpenByBDF(pci_address().c_str())
+                                             : xrtDeviceOpen(number("device", 0));
+  void* kernel = xrtPLKernelOpen(device, nullptr, "vadd");
   void* run = xrtKernelRun(kernel, 0L, 0.5, 1L, 1.5, 2L, 2.5, 3L, 3.5, 4L, 4.5, 5L, 5.5, 6L, 6.5,
                            7L, 7.5, 8L, 8.5, 9L, 9.5, 10L, 10.5, 11L, 11.5);
   expect(run != nullptr && xrtRunWait(run) == ERT_CMD_STATE_COMPLETED, "variadic arguments");
@@ -361,6 +396,7 @@ int main(int argc, char** argv) {
   }
   const std::map<std::string, std::function<void()>> scenarios{
       {"reuse", reuse},
+      {"three_devices", three_devices},
       {"pool_in_reverse", pool_in_reverse},
       {"threads", threads},
       {"context_churn", context_churn},

@@ -19,6 +19,8 @@ constexpr std::uint32_t layer_ticks = 1000;
 // So that counters wrap in the first layer.
 constexpr std::uint32_t first_count = 4'294'967'290;
 
+bool is_old_aiebu() { return std::getenv("XRT_STANDIN_OLD_AIEBU") != nullptr; }
+
 class Pattern {
 public:
   explicit Pattern(const std::string& whole) {
@@ -78,8 +80,11 @@ KnownLines find_lines(const std::string& elf) {
     if (const std::size_t end = elf.find('}', at); end != std::string::npos) {
       const std::string entry = elf.substr(at, end - at + 1);
       const std::string file = field(entry, "file");
-      known.insert(file.substr(file.rfind('/') + 1) + ":uc" + field(entry, "column") + ":line" +
-                   field(entry, "line"));
+      const std::string place = ":uc" + field(entry, "column") + ":line" + field(entry, "line");
+      known.insert(file.substr(file.rfind('/') + 1) + place);
+      if (!is_old_aiebu()) {
+        known.insert(file + place);
+      }
     }
   }
   return known;
@@ -175,23 +180,40 @@ std::uint32_t Trace::written(std::uint64_t address) const {
   return found != registers_.end() ? found->second : 0;
 }
 
+// The start event of the counter at this address, and above it the stop event.
+std::uint32_t Trace::control_of(std::uint64_t address) const {
+  const std::uint64_t block = address & 0xfff00U;
+  const std::uint64_t number = ((address & 0xffU) - 0x20) / 4;
+  const auto controls = block == 0x31000 || block == 0x11000 ? std::array{0x0U, 0xcU, 0x14U}
+                                                             : std::array{0x0U, 0x4U, 0xcU};
+  return (written((address & ~std::uint64_t{0xff}) + controls.at(number / 2)) >>
+          (16 * (number % 2))) &
+         0xffffU;
+}
+
 // A counter counts the event that its control register selects, so a wrong script gets wrong
 // numbers. Even layers are IO-bound, and odd ones compute-bound.
 std::uint32_t Trace::per_layer(std::uint64_t address, std::uint32_t layer) const {
   const std::uint64_t tile = address & ~std::uint64_t{0xfffff};
   const std::uint64_t block = address & 0xfff00U;
-  const std::uint64_t number = ((address & 0xffU) - 0x20) / 4;
-  const std::uint64_t second_control = block == 0x31000 || block == 0x11000 ? 0xc : 0x4;
-  const std::uint32_t control = written(tile + block + (number < 2 ? 0 : second_control));
-  const std::uint32_t event = (control >> (16 * (number % 2))) & 0xffU;
+  const std::uint32_t event = control_of(address) & 0xffU;
+  const std::uint32_t stop_event = control_of(address) >> 8U;
   const auto pick = [](std::uint32_t key, const std::map<std::uint32_t, std::uint32_t>& counts) {
     return counts.contains(key) ? counts.at(key) : 0;
   };
 
   if (block == 0x31000 && event >= 0x86) {
     const std::uint32_t port = (written(tile + 0x3ff00) >> (8 * ((event - 0x86) / 4))) & 0xffU;
-    const std::uint32_t running = pick(port, {{0x05, 500}, {0x09, 250}, {0x23, 100}, {0x25, 25}});
+    const std::uint32_t running = pick(
+        port,
+        {{0x02, 70}, {0x03, 30}, {0x04, 10}, {0x05, 500}, {0x09, 250}, {0x23, 100}, {0x25, 25}});
+    if (stop_event == event + 2) {  // Until the packet's last word.
+      return running + (running / 10);
+    }
     return event % 2 == 0 ? running : running / 10;
+  }
+  if (block == 0x91000 && event == 0x6f && stop_event == event) {
+    return written(tile + 0x94514);  // Bank n has 2^n cycles of conflict.
   }
   if (block == 0x31000) {
     return pick(event, {{0x1c, 1},
@@ -233,9 +255,10 @@ std::uint32_t Trace::value(const Probe& probe, const Read& read) const {
   return count;
 }
 
-std::string Trace::take_result() {
+std::string Trace::take_result(bool as_json) {
   // Older releases give filler for a probe that did not fire, and name `begin` without its uC.
-  const bool is_old = std::getenv("XRT_STANDIN_OLD_AIEBU") != nullptr;
+  const bool is_old = is_old_aiebu();
+  std::string python;
   std::string members;
   // Backwards, since key order is not time order.
   for (auto probe = probes_.rbegin(); probe != probes_.rend(); ++probe) {
@@ -246,12 +269,13 @@ std::string Trace::take_result() {
       for (const Read& read : probe->reads) {
         members += (&read == probe->reads.data() ? "\"" : ", \"") + read.variable +
                    "\": " + std::to_string(probe->fired ? value(*probe, read) : 0xfbadcafe);
+        python += read.variable + " = " + std::to_string(value(*probe, read)) + "\n";
       }
       members += "}";
     }
     probe->fired = false;
   }
-  return members.empty() ? "" : "{" + members + "}";
+  return members.empty() || !as_json ? python : "{" + members + "}";
 }
 
 }  // namespace standin

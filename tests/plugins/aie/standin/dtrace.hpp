@@ -9,7 +9,8 @@
 
 namespace standin {
 
-// "<file>:uc<column>:line<line>" for each entry of the ELF's .dump sections.
+// "<file>:uc<column>:line<line>" for each entry of the ELF's .dump sections. With
+// XRT_STANDIN_OLD_AIEBU, a file is known only by its base name.
 using KnownLines = std::set<std::string>;
 KnownLines find_lines(const std::string& elf);
 
@@ -22,8 +23,8 @@ public:
   std::uint32_t start(std::uint32_t tick, std::uint32_t scale);
   void fire_one();
   void fire_all();
-  // The JSON of what has fired, which is then forgotten. Empty if there is nothing to write.
-  std::string take_result();
+  // What has fired, as JSON or Python. It is then forgotten. Empty if there is nothing to write.
+  std::string take_result(bool as_json);
 
 private:
   struct Read {
@@ -41,6 +42,7 @@ private:
   void read_action(const std::string& line, std::vector<Read>& reads);
   [[nodiscard]] std::uint32_t value(const Probe& probe, const Read& read) const;
   [[nodiscard]] std::uint32_t per_layer(std::uint64_t address, std::uint32_t layer) const;
+  [[nodiscard]] std::uint32_t control_of(std::uint64_t address) const;
   [[nodiscard]] std::uint32_t written(std::uint64_t address) const;
 
   std::vector<Probe> probes_;  // In the order of firing.

@@ -5,6 +5,7 @@
 //   XRT_STANDIN_RESULT_BYTES  where results are cut off, as on a full disk
 //   XRT_STANDIN_XDP_SCRIPT    with Debug.aie_dtrace, the script that AMD's plugin would write
 //   XRT_STANDIN_XDP_NAMES     "inf" to name it after the inference, and not after the run
+//   XRT_STANDIN_NO_JSON       like early 2.23: the settings for JSON results have no effect
 #include <unistd.h>
 
 #include <array>
@@ -73,7 +74,8 @@ struct ElfImpl {
 };
 
 struct ContextImpl {
-  explicit ContextImpl(std::shared_ptr<ElfImpl> code = {}) : elf(std::move(code)) {
+  explicit ContextImpl(xrt::device owner, std::shared_ptr<ElfImpl> code = {})
+      : device(std::move(owner)), elf(std::move(code)) {
     static std::atomic<int> next_slot = std::stoi(variable("XRT_STANDIN_FIRST_SLOT", "0"));
     slot = "_ctx_" + std::to_string(next_slot++);
     static std::once_flag once;
@@ -96,6 +98,8 @@ struct ContextImpl {
   ContextImpl(const ContextImpl&) = delete;
   ContextImpl& operator=(const ContextImpl&) = delete;
 
+  xrt::device device;
+  xrt::xclbin xclbin;
   std::string slot;
   std::shared_ptr<ElfImpl> elf;
   std::mutex mutex;
@@ -136,7 +140,8 @@ struct RunImpl {
       return;  // The previous script stays armed.
     }
     script = path.substr(path.rfind('/') + 1);
-    writes_json = get_bool_value("Debug.dtrace_output_json_format", false);
+    writes_json = get_bool_value("Debug.dtrace_output_json_format", false) &&
+                  variable("XRT_STANDIN_NO_JSON").empty();
     try {
       trace.emplace(content(file), kernel->elf->lines);
       log("set " + uid + " " + script);
@@ -201,7 +206,7 @@ struct RunImpl {
 
   void write_result() {
     const std::scoped_lock own_lock(mutex);
-    const std::string result = trace ? trace->take_result() : "";
+    const std::string result = trace ? trace->take_result(writes_json) : "";
     if (result.empty()) {
       return;
     }
@@ -252,17 +257,21 @@ elf::elf(const void* bytes, std::size_t size)
 module::module(const elf& code) :handle(std::make_shared<elf>(code)) {}
 module::module(const elf& code, const std::string&) :module(code) {}
 
-hw_context::hw_context(const device&, const uuid&, access_mode)
-    : handle(std::make_shared<ContextImpl>()) {}
-hw_context::hw_context(const device&, const Numbers&, access_mode)
-    : handle(std::make_shared<ContextImpl>()) {}
-hw_context::hw_context(const device&, const elf& code)
-    : handle(std::make_shared<ContextImpl>(code.handle)) {}
+hw_context::hw_context(const device& owner, const uuid&, access_mode)
+    : handle(std::make_shared<ContextImpl>(owner)) {
+  handle->xclbin.handle = std::make_shared<uuid>();
+}
+hw_context::hw_context(const device& owner, const Numbers&, access_mode)
+    : handle(std::make_shared<ContextImpl>(owner)) {}
+hw_context::hw_context(const device& owner, const elf& code)
+    : handle(std::make_shared<ContextImpl>(owner, code.handle)) {}
 hw_context::hw_context(const device& owner, const elf& code, const Numbers&, access_mode)
     : hw_context(owner, code) {}
 hw_context::hw_context(const device& owner, const elf& code, const Texts&, access_mode)
     : hw_context(owner, code) {}
 void hw_context::add_config(const elf& code) { handle->elf = code.handle; }
+device hw_context::get_device() const { return handle->device; }
+xclbin hw_context::get_xclbin() const { return handle->xclbin; }
 
 kernel::kernel(const hw_context& context, const std::string&)
     : handle(std::make_shared<KernelImpl>(KernelImpl{context.handle, context.handle->elf})) {}

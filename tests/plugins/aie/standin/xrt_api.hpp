@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 enum ert_cmd_state : std::uint32_t {
   ERT_CMD_STATE_NEW = 1,
@@ -21,6 +22,12 @@ enum ert_cmd_state : std::uint32_t {
   ERT_CMD_STATE_ABORT = 6,
   ERT_CMD_STATE_TIMEOUT = 8,
 };
+
+enum axlf_section_kind : std::uint32_t { AIE_METADATA = 25, AIE_TRACE_METADATA = 35 };
+
+namespace xrt_core {
+struct device;
+}
 
 namespace standin {
 
@@ -56,6 +63,15 @@ struct autostart {
 struct uuid {};
 
 struct device {
+  explicit device(unsigned index);
+  explicit device(const std::string& pci_address);
+  explicit device(std::shared_ptr<xrt_core::device> opened) : handle(std::move(opened)) {}
+  explicit operator void*() const;  // The driver's handle.
+
+  std::shared_ptr<xrt_core::device> handle;
+};
+
+struct xclbin {
   std::shared_ptr<void> handle;
 };
 
@@ -87,6 +103,8 @@ struct hw_context {
   hw_context(const device& owner, const elf& code, const std::map<std::string, std::string>& qos,
              access_mode mode);
   void add_config(const elf& code);
+  [[nodiscard]] device get_device() const;
+  [[nodiscard]] xclbin get_xclbin() const;
 
   std::shared_ptr<standin::ContextImpl> handle;
 };
@@ -145,6 +163,17 @@ void set(const std::string& key, const std::string& value);
 
 }  // namespace xrt
 
+namespace xrt_core {
+unsigned get_device_id(const std::string& pci_address);
+std::shared_ptr<device> get_userpf_device(unsigned index);
+std::shared_ptr<device> get_userpf_device(void* driver_handle);
+}  // namespace xrt_core
+
+namespace xrt_core::xclbin_int {
+std::pair<const char*, std::size_t> get_axlf_section(const xrt::xclbin& from,
+                                                     axlf_section_kind kind);
+}
+
 namespace xrt_core::hw_context_int {
 std::size_t get_partition_size(const xrt::hw_context& context);
 }
@@ -155,6 +184,8 @@ bool get_bool_value(const char* key, bool fallback);
 }  // namespace xrt_core::config::detail
 
 extern "C" {
+void* xrtDeviceOpen(unsigned index);
+void* xrtDeviceOpenByBDF(const char* pci_address);
 void* xrtPLKernelOpen(void* device, const unsigned char* xclbin, const char* name);
 void* xrtKernelRun(void* kernel, ...);
 ert_cmd_state xrtRunWait(void* run);
