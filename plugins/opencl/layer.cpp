@@ -7,10 +7,12 @@
 #include <atomic>
 #include <cstring>
 #include <mutex>
+#include <tracebay/sdk/guard.hpp>
 
 #include "calls.hpp"
 #include "devices.hpp"
 #include "queues.hpp"
+#include "recorder.hpp"
 
 namespace tracebay::opencl {
 
@@ -24,7 +26,7 @@ constinit cl_icd_dispatch hooks{};
 constinit std::atomic<bool> loaded{false};
 constinit std::mutex joining;
 
-// A flush may call into the loader after the program has closed it.
+// A flush may call down the chain after the program has closed the loader, which would unload it.
 void keep_loaded(const void* address) {
   Dl_info library{};
   if (dladdr(address, &library) != 0) {
@@ -33,7 +35,8 @@ void keep_loaded(const void* address) {
 }
 
 // A second loader in the process shares the first one's chain: each handle leads to its driver.
-void join(const cl_icd_dispatch& target, cl_uint count) {
+void join(const cl_icd_dispatch& target, cl_uint count, const void* in_loader) {
+  keep_loaded(in_loader);
   keep_loaded(reinterpret_cast<const void*>(target.clFinish));
   const std::scoped_lock lock(joining);
   if (!loaded) {
@@ -83,14 +86,14 @@ extern "C" TRACEBAY_EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t room
 
 // Not one exported function calling the other: another layer's symbol could take its place.
 static cl_int init_layer(cl_uint count, const cl_icd_dispatch* target, cl_uint* count_out,
-                         const cl_icd_dispatch** table) {
+                         const cl_icd_dispatch** table, const void* caller) {
   namespace opencl = tracebay::opencl;
   // Every loader that has layers knows OpenCL 2.2, which is all that the hooks need.
   constexpr cl_uint needed = offsetof(cl_icd_dispatch, clSetProgramReleaseCallback) / sizeof(void*);
   if (target == nullptr || count_out == nullptr || table == nullptr || count < needed) {
     return CL_INVALID_VALUE;
   }
-  opencl::join(*target, count);
+  opencl::join(*target, count, caller);
   *count_out = std::min(count, opencl::entry_count);
   *table = &opencl::hooks;
   return CL_SUCCESS;
@@ -98,7 +101,7 @@ static cl_int init_layer(cl_uint count, const cl_icd_dispatch* target, cl_uint* 
 
 extern "C" TRACEBAY_EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target,
                                               cl_uint* count_out, const cl_icd_dispatch** table) {
-  return init_layer(count, target, count_out, table);
+  return init_layer(count, target, count_out, table, __builtin_return_address(0));
 }
 
 // ocl-icd 2.3.5 rejects a layer that lacks this form.
@@ -106,6 +109,15 @@ extern "C" TRACEBAY_EXPORT cl_int clInitLayerWithProperties(cl_uint count,
                                                             const cl_icd_dispatch* target,
                                                             cl_uint* count_out,
                                                             const cl_icd_dispatch** table,
-                                                            const cl_ulong* /*properties*/) {
-  return init_layer(count, target, count_out, table);
+                                                            const cl_ulong* properties) {
+  if (properties != nullptr && *properties != 0) {
+    return CL_INVALID_PROPERTY;  // None is defined.
+  }
+  return init_layer(count, target, count_out, table, __builtin_return_address(0));
+}
+
+// The loader is about to unload the layers and the drivers. Since it is kept, this is at exit.
+extern "C" TRACEBAY_EXPORT cl_int clDeinitLayer() {
+  tracebay::sdk::guard(nullptr, [] { tracebay::opencl::recorder().leave_chain(); });
+  return CL_SUCCESS;
 }

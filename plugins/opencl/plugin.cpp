@@ -14,8 +14,8 @@ namespace {
 
 class Backend {
 public:
-  static constexpr std::array<const char*, 4> exported_symbols{
-      "clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", nullptr};
+  static constexpr std::array<const char*, 5> exported_symbols{
+      "clDeinitLayer", "clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", nullptr};
 
   static void probe(std::uint32_t flags, std::string& library) {
     probe_loader((flags & TRACEBAY_PROBE_THOROUGH) != 0, library);

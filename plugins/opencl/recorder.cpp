@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t max_pending = 65536;  // About 15 MB.
 constexpr std::uint64_t collect_interval = 256;
 constexpr std::uint64_t stall_ns = 200'000'000;
+constexpr std::uint64_t longest_flush_ns = 2'000'000'000;
 // How many unfinished commands of an out-of-order queue the program's own threads look past.
 constexpr std::size_t short_lookahead = 16;
 
@@ -74,21 +75,47 @@ void Recorder::attach() {
   }
 }
 
+template <typename Body>
+void Recorder::if_in_chain(Body body) {
+  host_is_in_chain_ = true;
+  if (!has_left_chain_) {
+    body();  // If it throws, leave_chain merely waits its longest.
+  }
+  host_is_in_chain_ = false;
+}
+
+// Once the host has settled for the exit, the drivers' exit handlers may have run. And then this
+// may be a signal handler, which must take no lock.
+void Recorder::leave_chain() {
+  if (has_left_chain_.exchange(true)) {
+    return;
+  }
+  sdk::poll_for(longest_flush_ns, [&] { return !host_is_in_chain_; });
+  if (!is_exiting_) {
+    collect(Depth::all);
+  }
+}
+
 void Recorder::flush() {
-  release_abandoned();
-  collect(Depth::all);
+  if_in_chain([&] {
+    release_abandoned();
+    collect(Depth::all);
+  });
 }
 
 void Recorder::settle(const tracebay_settle_request& request) {
+  if ((request.flags & TRACEBAY_SETTLE_AT_EXIT) != 0) {
+    is_exiting_ = true;
+  }
   if (sdk::is_for_stop(request)) {
     const std::scoped_lock lock(mutex_);
     ticket_ = 0;
   }
   const std::uint64_t newest = last_correlation_;
-  submit_pending();
+  if_in_chain([&] { submit_pending(); });
   sdk::poll_for(request.timeout_ns, [&] {
-    collect(Depth::all);
-    return !has_pending(newest);
+    if_in_chain([&] { collect(Depth::all); });
+    return has_left_chain_ || !has_pending(newest);
   });
 }
 

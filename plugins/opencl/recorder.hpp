@@ -49,6 +49,9 @@ public:
   void settle(const tracebay_settle_request& request);
   void stop();  // Makes no OpenCL call.
 
+  // Called by the loader. Records what has finished; the host's calls reach OpenCL no more.
+  void leave_chain();
+
   // Called by hooks. attach tells an armed session that OpenCL is in use.
   void attach();
   [[nodiscard]] Ticket ticket() const { return ticket_.load(std::memory_order_acquire); }
@@ -90,6 +93,8 @@ private:
     const KeptFlight* earlier = nullptr;
   };
 
+  template <typename Body>
+  void if_in_chain(Body body);
   void follow_mapping(Work& work);
   void show_oldest(const Key& key, tracebay_id track) const;
   void collect(Depth depth);
@@ -106,6 +111,9 @@ private:
   std::atomic<std::size_t> pending_count_{0};
   std::atomic<bool> device_is_stalled_{false};
   std::atomic<bool> has_abandoned_{false};
+  std::atomic<bool> is_exiting_{false};
+  std::atomic<bool> has_left_chain_{false};
+  std::atomic<bool> host_is_in_chain_{false};
 
   std::mutex mutex_;
   Ticket last_ticket_ = 0;

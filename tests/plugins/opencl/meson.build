@@ -5,6 +5,7 @@ if opencl_headers_found and opencl_dep.found()
   opencl_program_kwargs = {'link_with': opencl_rig, 'dependencies': [opencl_dep, threads_dep]}
 
   shared_module('opencl_workload', 'workload.c', kwargs: opencl_program_kwargs)
+  shared_module('other_layer', 'other_layer.c')
   shared_module('timed_work', 'timed_work.c', link_with: opencl_rig, dependencies: [abi_dep, dl_dep, opencl_dep])
   executable('known_counts', 'known_counts.c', 'workload.c', kwargs: opencl_program_kwargs)
   executable('scenarios', 'scenarios.c', 'every_command.c', 'observations.c', kwargs: opencl_program_kwargs)

@@ -34,3 +34,15 @@ void opencl_get_stuck(void) {
   launch(&lane, clCreateUserEvent(rig.context, NULL), NULL);
   CHECK(clFinish(lane.queue));
 }
+
+void opencl_leave_work(void) {
+  const Rig rig = open_first_rig();
+  const Lane lane = open_lane(&rig, 0);
+  cl_event first = NULL;
+  launch(&lane, NULL, &first);
+  CHECK(clFlush(lane.queue));
+  launch(&lane, clCreateUserEvent(rig.context, NULL), NULL);
+  for (cl_int state = CL_QUEUED; state != CL_COMPLETE;) {
+    CHECK(clGetEventInfo(first, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
+  }
+}

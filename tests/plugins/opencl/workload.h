@@ -9,3 +9,7 @@ int opencl_workload(int rounds);
 
 /* Waits for ever, for a kernel that waits for an event that is never set. */
 void opencl_get_stuck(void);
+
+/* Leaves one kernel that has finished, although nothing waited for it, and one that never starts.
+ */
+void opencl_leave_work(void);
