@@ -18,6 +18,7 @@ project(
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
 sanitized = get_option('b_sanitize') != 'none'
+one_plugin = get_option('plugin') != ''
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -60,7 +61,20 @@ any_libc_dep = declare_dependency(
   include_directories: 'plugins/sdk/preload',
   dependencies: dl_dep,
 )
-json_dep = dependency('nlohmann_json', include_type: 'system')
+json_dep = dependency('nlohmann_json', include_type: 'system', required: not one_plugin)
+
+# As scripts/build-plugin does it: the headers are an installation's, and the prefix gets the plugin.
+if one_plugin
+  installed_dep = dependency('tracebay', method: 'pkg-config', version: meson.project_version())
+  sdk_dep = declare_dependency(
+    dependencies: [installed_dep.partial_dependency(compile_args: true), dl_dep, threads_dep],
+  )
+  plugin_dir = get_option('prefix')
+  subdir('plugins/sdk')
+  subdir('plugins' / get_option('plugin'))
+  subdir_done()
+endif
+
 fmt_dep = declare_dependency(
   compile_args: '-DFMT_HEADER_ONLY',
   dependencies: dependency('fmt').partial_dependency(includes: true),

@@ -1,7 +1,3 @@
-sdk_dep = declare_dependency(include_directories: '.', dependencies: [abi_dep, dl_dep, threads_dep])
-
-install_subdir('tracebay/sdk', install_dir: get_option('includedir') / 'tracebay')
-
 # For a plugin that exports its entry alone.
 entry_only_link_args = ['-Wl,--version-script=' + meson.current_source_dir() / 'entry_only.map']
 
@@ -12,3 +8,24 @@ plugin_kwargs = {
   'install_dir': plugin_dir,
 }
 plugin_link_args = in_process_link_args + (sanitized ? [] : ['-Wl,--no-undefined'])
+
+if one_plugin
+  subdir_done()
+endif
+
+sdk_dep = declare_dependency(include_directories: '.', dependencies: [abi_dep, dl_dep, threads_dep])
+
+install_subdir('tracebay/sdk', install_dir: get_option('includedir') / 'tracebay')
+
+# A wheel too has all that a plugin is built against.
+if get_option('python')
+  in_wheel = {'install_dir': package_dir / 'include/tracebay', 'install_tag': 'python-runtime'}
+  install_subdir('tracebay/sdk', kwargs: in_wheel)
+  install_data('../../abi/tracebay/plugin.h', kwargs: in_wheel)
+  configure_file(
+    input: 'wheel.pc.in',
+    output: 'tracebay.pc',
+    configuration: {'version': meson.project_version()},
+    kwargs: in_wheel + {'install_dir': lib_dir / 'pkgconfig'},
+  )
+endif
