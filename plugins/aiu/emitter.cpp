@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <tracebay/sdk/bandwidth.hpp>
+#include <utility>
+#include <vector>
+
+#include "fields.hpp"
 
 namespace tracebay::aiu {
 namespace {
-
-using sdk::field;
 
 // No field of a record is trusted, so what is kept per distinct value is bounded.
 constexpr std::size_t max_tracks = 4096;
@@ -17,39 +19,31 @@ constexpr std::size_t max_cached_texts = 16384;
 // Kineto's placement, which IBM's tools expect.
 constexpr std::uint32_t tids_per_row = 100;
 constexpr std::uint32_t memory_tid = 400;
+constexpr std::uint32_t cycles_tid = 900;
 constexpr std::uint64_t first_stream_sort_index = 1000;
 
-constexpr tracebay_field context_field =
-    field("context", TRACEBAY_TYPE_UINT, TRACEBAY_FIELD_QUOTED);
+std::vector<tracebay_field> joined(std::initializer_list<std::span<const tracebay_field>> lists) {
+  std::vector<tracebay_field> fields;
+  for (const auto list : lists) {
+    fields.insert(fields.end(), list.begin(), list.end());
+  }
+  return fields;
+}
 
-enum TransferField : unsigned {
-  stream_slot,
-  context_slot,
-  call_slot,
-  bytes_slot,
-  bandwidth_slot,
-  operation_slot,
-  from_device_slot,
-  from_context_slot,
-  to_device_slot,
-  to_context_slot,
-  multicast_slot,
-  transfer_field_count
-};
+std::optional<std::uint64_t> unless_zero(std::uint64_t number) {
+  return number != 0 ? std::optional(number) : std::nullopt;
+}
 
-constexpr std::array<tracebay_field, transfer_field_count> transfer_fields{
-    field("stream", TRACEBAY_TYPE_UINT),
-    context_field,
-    field("call", TRACEBAY_TYPE_STRING),
-    field("bytes", TRACEBAY_TYPE_UINT),
-    sdk::bandwidth_field,
-    field("memory operation id", TRACEBAY_TYPE_UINT),
-    field("fromDevice", TRACEBAY_TYPE_UINT),
-    field("fromContext", TRACEBAY_TYPE_UINT),
-    field("toDevice", TRACEBAY_TYPE_UINT),
-    field("toContext", TRACEBAY_TYPE_UINT),
-    field("multicast", TRACEBAY_TYPE_BOOL),
-};
+// A stamp of 0 is none. The counter has 32 bits, so in a long kernel it may have turned unseen.
+std::optional<std::uint64_t> cycles_between(std::uint64_t first, std::uint64_t second,
+                                            const Work& work) {
+  constexpr std::uint64_t longest_sure_ns = 2'000'000'000;
+  if (first == 0 || second == 0 || work.end - work.start > longest_sure_ns) {
+    return std::nullopt;
+  }
+  const auto cycles = static_cast<std::uint32_t>(second - first);
+  return cycles <= INT32_MAX ? std::optional<std::uint64_t>(cycles) : std::nullopt;
+}
 
 tracebay_record record_of(tracebay_id schema, tracebay_id name, tracebay_id track,
                           const Work& work) {
@@ -61,62 +55,77 @@ tracebay_record record_of(tracebay_id schema, tracebay_id name, tracebay_id trac
           .correlation = work.correlation};
 }
 
-std::array<tracebay_id, 4> declare_calls(const sdk::Sink& sink, bool with_kernels) {
-  const sdk::Schema call{.kind = TRACEBAY_KIND_RUNTIME, .category = "privateuse1_runtime"};
-  sdk::Schema launch = call;
-  launch.flow = TRACEBAY_FLOW_START;
-  launch.work = with_kernels ? TRACEBAY_WORK_EXPECTED : TRACEBAY_WORK_OPTIONAL;
-  const tracebay_field blocks = field("num_cbs", TRACEBAY_TYPE_UINT);
-  return {sink.declare_schema(call), sink.declare_schema(launch, {blocks}),
-          sink.declare_schema(call, {blocks}),
-          sink.declare_schema(call, {field("bytes", TRACEBAY_TYPE_UINT)})};
-}
-
 }  // namespace
 
-Emitter::Emitter(const sdk::Sink& sink, const Selection& selection)
+// The first schema of a category gives it its kind, so copies come before collectives.
+Emitter::Emitter(const sdk::Context& sink, const Selection& selection, IdStamp stamp)
     : sink_(sink),
-      wants_memory_(selection.memory),
-      wants_kernels_(selection.kernels),
+      selection_(selection),
+      stamp_(stamp),
       process_(static_cast<std::uint32_t>(getpid())),
       kernel_schema_(sink.declare_schema({.kind = TRACEBAY_KIND_KERNEL,
                                           .category = "kernel",
                                           .place = TRACEBAY_ON_DEVICE,
                                           .flow = TRACEBAY_FLOW_END},
-                                         {context_field, field("queued", TRACEBAY_TYPE_UINT),
-                                          field("submitted", TRACEBAY_TYPE_UINT)})),
-      copy_schemas_(declare_transfer(TRACEBAY_KIND_COPY, "gpu_memcpy")),
-      fill_schemas_(declare_transfer(TRACEBAY_KIND_FILL, "gpu_memset")),
-      release_schemas_(declare_transfer(TRACEBAY_KIND_MEMORY, "privateuse1_driver")),
-      call_schemas_(declare_calls(sink, selection.kernels)),
+                                         joined({kernel_fields, detail_fields}))),
+      copy_schemas_(declare_transfer(TRACEBAY_KIND_COPY, "gpu_memcpy", true)),
+      collective_schemas_(declare_transfer(TRACEBAY_KIND_COMMUNICATION, "gpu_memcpy", true)),
+      fill_schemas_(declare_transfer(TRACEBAY_KIND_FILL, "gpu_memset", false)),
+      release_schemas_(declare_transfer(TRACEBAY_KIND_MEMORY, "privateuse1_driver", false)),
       batch_(sink) {}
 
 void Emitter::kernel(const Kernel& kernel) {
   const Work& work = kernel.work;
   awaited_.finished(work.correlation);
-  if (const tracebay_id row = track(work.device, Row::stream, work.stream)) {
-    batch_.add(record_of(kernel_schema_, intern(kernel.name), row, work),
-               {{.u = work.context}, {.u = kernel.queued}, {.u = kernel.submitted}});
+  const tracebay_id row = track(work.device, Row::stream, work.stream);
+  if (row == 0) {
+    return;
+  }
+  Arguments arguments;
+  arguments.add(work.context).add(kernel.queued).add(kernel.submitted);
+  append(arguments, kernel.details);
+  add(record_of(kernel_schema_, intern(kernel.name), row, work), arguments);
+  if (selection_.cycles && kernel.details.cycles) {
+    count_cycles(kernel);
   }
 }
 
 void Emitter::copy(const Copy& copy) {
   const std::string name = std::string("Memcpy (") + copy.direction + ")";
-  if (const tracebay_id row =
-          track(copy.work.device, Row::copies, copy.kind * tids_per_row, name.c_str())) {
-    transfer(copy_schemas_, row, copy.work, name, copy.direction, copy.bytes, copy.kind,
-             copy.peers);
+  const tracebay_id row =
+      track(copy.work.device, Row::copies, copy.kind * tids_per_row, name.c_str());
+  if (row == 0) {
+    return;
   }
+  Arguments arguments = transfer_arguments(copy.work, copy.direction, copy.bytes);
+  arguments.add(copy.kind);
+  if (!copy.peers) {
+    arguments.skip(peer_fields.size());
+  } else if (const Peers& peers = *copy.peers; peers.to_device == Peers::multicast) {
+    arguments.add(peers.from_device).add(peers.from_context).skip(2).add(1);
+  } else {
+    arguments.add(peers.from_device).add(peers.from_context);
+    arguments.add(peers.to_device).add(peers.to_context).skip(1);
+  }
+  Details details = copy.details;
+  if (details.cycles == CycleStamps{}) {
+    details.cycles.reset();  // Older runtimes count no cycles for a copy.
+  }
+  append(arguments, details);
+  const bool is_collective = !details.collective.empty() || details.collective_id;
+  add_transfer(is_collective ? collective_schemas_ : copy_schemas_, row, copy.work, name,
+               arguments);
 }
 
 void Emitter::fill(const Work& work, std::uint64_t bytes) {
   if (const tracebay_id row = track(work.device, Row::memory, memory_tid, "Memory management")) {
-    transfer(fill_schemas_, row, work, "Memset (Device)", "Memset", bytes, std::nullopt);
+    add_memory_work(fill_schemas_, row, work, "Memset (Device)",
+                    transfer_arguments(work, "Memset", bytes).skip(1));
   }
 }
 
 void Emitter::memory(const MemoryOperation& memory) {
-  if (!wants_memory_) {
+  if (!selection_.memory) {
     return;  // These records are on only because memsets need them.
   }
   const Work& work = memory.work;
@@ -126,8 +135,8 @@ void Emitter::memory(const MemoryOperation& memory) {
   }
   // An allocation also arrives as a memset, so a slice would count it twice.
   if (memory.is_release) {
-    transfer(release_schemas_, row, work, "Memory (Release)", "Release", memory.bytes,
-             memory.operation);
+    add_memory_work(release_schemas_, row, work, "Memory (Release)",
+                    transfer_arguments(work, "Release", memory.bytes).add(memory.operation));
   }
   constexpr std::uint64_t accelerator_device_type = 1;
   const tracebay_value change{.u = memory.is_release ? 0 - memory.bytes : memory.bytes};
@@ -145,20 +154,35 @@ void Emitter::memory(const MemoryOperation& memory) {
 }
 
 void Emitter::call(const Call& call) {
-  if (call.role == CallRole::kernel_launch && wants_kernels_) {
+  if (call.role == CallRole::kernel_launch && selection_.kernels) {
     if (!takes_launches_) {
       return;
     }
     awaited_.launched(call.correlation);
   }
-  batch_.add({.schema = call_schemas_[static_cast<std::size_t>(call.role)],
-              .name = intern(call.name),
-              // To the host 0 means the calling thread, which only delivers the buffer.
-              .track = call.thread != 0 ? call.thread : process_,
-              .start = call.start,
-              .end = call.end,
-              .correlation = call.correlation},
-             {{.u = call.data}});
+  const std::uint64_t correlation = call.role != CallRole::plain ? call.correlation : 0;
+  Arguments arguments;
+  arguments.add(unless_zero(correlation == 0 ? call.correlation : 0));
+  arguments.add(call.calibrated_device).add(call.data);
+  add({.schema = call_schema(call),
+       .name = intern(call.name),
+       // To the host 0 means the calling thread, which only delivers the buffer.
+       .track = call.thread != 0 ? call.thread : process_,
+       .start = call.start,
+       .end = call.end,
+       .correlation = correlation},
+      arguments);
+  for (const std::uint32_t scope : {TRACEBAY_SCOPE_OPERATOR, TRACEBAY_SCOPE_RANGE}) {
+    if (const std::uint64_t id = stamp_.id_in(call.stamps[scope]); id != 0 && correlation != 0) {
+      sink_.link(correlation, scope, id);
+    }
+  }
+}
+
+void Emitter::thread(std::uint32_t process, std::uint32_t thread, std::string_view name) const {
+  if (sink_.is_offered() && process == process_ && thread != 0 && !name.empty()) {
+    sink_.name_thread(thread, std::string(name).c_str());
+  }
 }
 
 void Emitter::skip_kind(std::uint8_t kind) const {
@@ -169,49 +193,107 @@ void Emitter::skip_kind(std::uint8_t kind) const {
 void Emitter::skip_size(const char* noun, std::size_t size, std::size_t expected) const {
   sink_.warn(std::string("skipping ") + noun + " records: libaiupti's have " +
              std::to_string(size) + " bytes, and this build expects " + std::to_string(expected) +
-             ". Rebuild Tracebay with -Daiu_sdk set to the SDK of this libaiupti");
+             ". Rebuild the plugin with -Daiu_sdk set to the SDK of this libaiupti");
   sink_.report_loss("record size mismatch");
 }
 
-Emitter::TransferSchemas Emitter::declare_transfer(std::uint32_t kind, const char* category) {
-  const sdk::Schema schema{.kind = kind, .category = category, .place = TRACEBAY_ON_DEVICE};
-  auto textual = transfer_fields;
-  textual[bandwidth_slot].type = TRACEBAY_TYPE_STRING;
-  return {sink_.declare_schema(schema, transfer_fields), sink_.declare_schema(schema, textual)};
+Emitter::TransferSchemas Emitter::declare_transfer(std::uint32_t kind, const char* category,
+                                                   bool is_copy) {
+  const sdk::Schema schema{.kind = kind,
+                           .category = category,
+                           .place = TRACEBAY_ON_DEVICE,
+                           .flow = is_copy ? TRACEBAY_FLOW_END : TRACEBAY_FLOW_NONE};
+  auto fields = is_copy ? joined({transfer_fields, peer_fields, detail_fields})
+                        : joined({transfer_fields, {&other_id_field, 1}});
+  const tracebay_id timed = sink_.declare_schema(schema, fields);
+  fields[bandwidth_index].type = TRACEBAY_TYPE_STRING;
+  return {timed, sink_.declare_schema(schema, fields)};
 }
 
-void Emitter::transfer(TransferSchemas schemas, tracebay_id track, const Work& work,
-                       std::string_view name, std::string_view call, std::uint64_t bytes,
-                       std::optional<std::uint32_t> operation, const std::optional<Peers>& peers) {
-  const bool timed = work.start != work.end;
-  tracebay_record record =
-      record_of(timed ? schemas.timed : schemas.instantaneous, intern(name), track, work);
-  record.absent = (1U << transfer_field_count) - 1;
-  std::array<tracebay_value, transfer_field_count> values{};
-  const auto set = [&](TransferField slot, tracebay_value value) {
-    values[slot] = value;
-    record.absent &= ~(1U << slot);
+// All of transfer_fields but the last.
+Arguments Emitter::transfer_arguments(const Work& work, std::string_view call,
+                                      std::uint64_t bytes) {
+  Arguments arguments;
+  arguments.add(work.stream).add(work.context).add(intern(call)).add(bytes);
+  return work.start != work.end ? arguments.add_real(sdk::bandwidth(bytes, work.start, work.end))
+                                : arguments.add(intern("N/A"));
+}
+
+void Emitter::add_transfer(TransferSchemas schemas, tracebay_id track, const Work& work,
+                           std::string_view name, const Arguments& arguments) {
+  const tracebay_id schema = work.start != work.end ? schemas.timed : schemas.instantaneous;
+  add(record_of(schema, intern(name), track, work), arguments);
+}
+
+// Allocations are numbered apart from launches.
+void Emitter::add_memory_work(TransferSchemas schemas, tracebay_id track, Work work,
+                              std::string_view name, Arguments arguments) {
+  arguments.add(unless_zero(std::exchange(work.correlation, 0)));
+  add_transfer(schemas, track, work, name, arguments);
+}
+
+void Emitter::add(tracebay_record record, const Arguments& arguments) {
+  record.absent = arguments.absent();
+  batch_.add(record, arguments.values());
+}
+
+void Emitter::append(Arguments& arguments, const Details& details) {
+  const auto text = [&](std::string_view given) {
+    return unless_zero(given.empty() ? 0 : intern(given));
   };
-  set(stream_slot, {.u = work.stream});
-  set(context_slot, {.u = work.context});
-  set(call_slot, {.u = intern(call)});
-  set(bytes_slot, {.u = bytes});
-  set(bandwidth_slot, timed ? tracebay_value{.d = sdk::bandwidth(bytes, work.start, work.end)}
-                            : tracebay_value{.u = intern("N/A")});
-  if (operation) {
-    set(operation_slot, {.u = *operation});
+  const bool is_estimate = details.times_are_estimated.value_or(false);
+  if (is_estimate && !std::exchange(has_estimates_, true)) {
+    sink_.warn(
+        "IBM's runtime only estimated the times of some kernels or copies. Their timestamp_source "
+        "says so");
   }
-  if (peers) {
-    set(from_device_slot, {.u = peers->from_device});
-    set(from_context_slot, {.u = peers->from_context});
-    if (peers->to_device == Peers::multicast) {
-      set(multicast_slot, {.u = 1});
-    } else {
-      set(to_device_slot, {.u = peers->to_device});
-      set(to_context_slot, {.u = peers->to_context});
+  arguments.add(text(is_estimate                   ? "estimated (host completion, 1 ns/tick)"
+                     : details.times_are_estimated ? "calibrated"
+                                                   : ""));
+  arguments.add_array(details.cycles).add_real(details.power);
+  arguments.add(details.firmware_begin).add(details.firmware_end).add(details.block_index);
+  arguments.add(text(details.collective)).add(text(details.algorithm));
+  arguments.add(details.collective_bytes).add(details.collective_id);
+}
+
+void Emitter::count_cycles(const Kernel& kernel) {
+  const CycleStamps stamps = kernel.details.cycles.value_or(CycleStamps{});
+  Arguments phases;
+  for (std::size_t index = 0; index < phase_fields.size(); ++index) {
+    phases.add(cycles_between(stamps[index], stamps[index + 1], kernel.work));
+  }
+  if (phases.is_empty()) {
+    return;
+  }
+  if (cycles_schema_ == 0) {
+    cycles_schema_ = sink_.declare_schema({.kind = TRACEBAY_KIND_COUNTER,
+                                           .category = "aiu_cycles",
+                                           .place = TRACEBAY_ON_DEVICE,
+                                           .units = phase_units.data()},
+                                          phase_fields);
+  }
+  if (const tracebay_id row = track(kernel.work.device, Row::cycles, cycles_tid, "Cycles")) {
+    add(record_of(cycles_schema_, intern(kernel.name), row, kernel.work), phases);
+  }
+}
+
+tracebay_id Emitter::call_schema(const Call& call) {
+  tracebay_id& known = call_schemas_[{call.role, call.data_key}];
+  if (known == 0) {
+    sdk::Schema schema{.kind = TRACEBAY_KIND_RUNTIME, .category = "privateuse1_runtime"};
+    if (call.role >= CallRole::launch) {
+      schema.flow = TRACEBAY_FLOW_START;
+      // Real traces have launches of transfers for which no copy was reported.
+      schema.work = call.role == CallRole::kernel_launch && selection_.kernels
+                        ? TRACEBAY_WORK_EXPECTED
+                        : TRACEBAY_WORK_OPTIONAL;
     }
+    const std::array fields{other_id_field, field("calibration_device", TRACEBAY_TYPE_UINT),
+                            field(call.data_key, TRACEBAY_TYPE_UINT)};
+    known = sink_.declare_schema(
+        schema, std::span(fields).first(fields.size() - (call.data_key == nullptr ? 1 : 0)));
   }
-  batch_.add(record, values);
+  return known;
 }
 
 tracebay_id Emitter::track(std::uint32_t device, Row row, std::uint32_t number, const char* name) {

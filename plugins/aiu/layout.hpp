@@ -17,6 +17,9 @@ const char* limitation();
 // A symbol that tells a library with these numbers from any other; or null.
 const char* required_symbol();
 
+// Whether calls carry the ids that ExternalIds pushes.
+bool reads_external_ids();
+
 // The activity kinds to enable, each once.
 std::vector<int> kinds(const Selection& selection);
 

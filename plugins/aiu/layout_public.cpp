@@ -41,11 +41,13 @@ bool is_believable(const Compute& record) {
 
 const char* limitation() {
   return "this build has no libaiupti SDK, so it records only kernels, and cannot link them to "
-         "ranges or operators. For launches, copies and memory, rebuild Tracebay with "
-         "-Daiu_sdk=/opt/ibm/spyre/runtime";
+         "ranges or operators. For launches, copies and memory, run this in Tracebay's sources: "
+         "scripts/build-plugin aiu -Daiu_sdk=/opt/ibm/spyre/runtime";
 }
 
 const char* required_symbol() { return nullptr; }
+
+bool reads_external_ids() { return false; }
 
 std::vector<int> kinds(const Selection& selection) {
   return selection.kernels ? std::vector<int>{compute_kind} : std::vector<int>{};
@@ -66,7 +68,7 @@ void decode(std::span<const std::uint8_t> record, Emitter& emitter) {
   if (record.size() != sizeof(Compute) && record.size() != size_with_cycles) {
     emitter.sink().warn("kernel records have " + std::to_string(record.size()) +
                         " bytes, an unverified layout, so only believable ones are kept. Rebuild "
-                        "Tracebay with -Daiu_sdk to be sure of them");
+                        "the plugin with -Daiu_sdk to be sure of them");
     if (!is_believable(compute)) {
       emitter.sink().report_loss("unbelievable record of unverified layout");
       return;

@@ -1,79 +1,83 @@
 // The build on IBM's headers. They change between releases, so only names are used: no number,
 // width or offset.
 #include <aiupti_activity.h>
-#include <aiupti_runtime_cbid.h>
 
 #include <algorithm>
 #include <array>
 #include <string>
 
 #include "layout.hpp"
+#include "sdk_calls.hpp"
 
 namespace tracebay::aiu::layout {
 namespace {
-
-struct CallName {
-  std::int64_t id;
-  const char* name;
-  CallRole role = CallRole::plain;
-};
-
-#define CBID(suffix) static_cast<std::int64_t>(AIUPTI_RUNTIME_TRACE_CBID_##suffix)
-constexpr auto call_names = std::to_array<CallName>({
-    {CBID(LAUNCH_CB_CMPT), "aiuLaunchControlBlocks", CallRole::kernel_launch},
-    {CBID(LAUNCH_CB), "aiuLaunchControlBlocks", CallRole::other_launch},
-    {CBID(LAUNCH_CB_DMI), "aiuLaunchDMIControlBlocks", CallRole::other_launch},
-    {CBID(LAUNCH_CB_DMO), "aiuLaunchDMOControlBlocks", CallRole::other_launch},
-    {CBID(DATA_TRANSFER_DTOH), "aiuDataTransferDtoH", CallRole::transfer},
-    {CBID(DATA_TRANSFER_HTOD), "aiuDataTransferHtoD", CallRole::transfer},
-    {CBID(FILE_TRANSFER_DTOF), "aiuFileTransferDtoF", CallRole::transfer},
-    {CBID(FILE_TRANSFER_MTOF), "aiuFileTransferMtoF", CallRole::transfer},
-    {CBID(FILE_TRANSFER_FTOD), "aiuFileTransferFtoD", CallRole::transfer},
-    {CBID(FILE_TRANSFER_FTOM), "aiuFileTransferFtoM", CallRole::transfer},
-    {CBID(INVALID), "aiuINVALID"},
-    {CBID(LAUNCH_CMPT_STREAM), "aiuLaunchComputeStream"},
-    {CBID(INIT_GRAPH), "aiuInitGraph"},
-    {CBID(MALLOC), "aiuMalloc"},
-    {CBID(RESIZE_TENSOR_ALLOCATION), "aiuResizeTensorAllocation"},
-    {CBID(LAUNCH_SUPER_NODE), "aiuLaunchSuperNode"},
-    {CBID(SUPER_NODE_EXECUTE), "aiuSuperNodeExecution"},
-    {CBID(GRAPH_EXECUTE), "aiuGraphExecution"},
-    {CBID(NODE_COMPUTE), "aiuNodeCompute"},
-    {CBID(DATA_CONVERT), "aiuDataConvert"},
-    {CBID(INIT_SCHEDULER), "aiuInitScheduler"},
-    {CBID(CREATE_VIRTUAL_ADDRESSES), "aiuCreateVirtualAddresses"},
-    {CBID(LAUNCH_SCHEDULE_COMPUTE), "aiuLaunchScheduleCompute"},
-    {CBID(SCHEDULE_WAIT), "aiuScheduleWait"},
-    {CBID(PREPARE_DMAS), "aiuPrepareDMAs"},
-    {CBID(PREPARE_SYNC_RDMA), "aiuPrepareAndSyncRDMA"},
-    {CBID(CLEAR_CACHE), "aiuClearCache"},
-    {CBID(PRELOAD_CACHE), "aiuPreloadCache"},
-    {CBID(LAUNCH_COMPUTE_STREAM), "aiuLaunchComputeStream"},
-    {CBID(RDMA_BARRIER_1), "aiuRDMABarrier1"},
-    {CBID(RDMA_POST_KEYS), "aiuPostRDMAKeys"},
-    {CBID(RDMA_BARRIER_2), "aiuRDMABarrier2"},
-    {CBID(RDMA_FETCH_KEYS), "aiuFetchRDMAKeys"},
-    {CBID(RDMA_UPDATE_CBS), "aiuUpdateRDMACBs"},
-    {CBID(RDMA_BARRIER_3), "aiuRDMABarrier3"},
-    {CBID(RDMA_DEADLOCK_CHECK), "aiuCheckRDMADeadlock"},
-    {CBID(CLOCK_CALIBRATION), "aiuClockCalibration"},
-    {CBID(COMPILE_GRAPH), "aiuCompileGraph"},
-});
-#undef CBID
 
 template <typename Left, typename Right>
 constexpr bool same(Left left, Right right) {
   return static_cast<std::int64_t>(left) == static_cast<std::int64_t>(right);
 }
 
-template <typename Record>
-std::uint32_t thread_of(const Record& record) {
-  if constexpr (requires { record.thread_id; }) {
-    return static_cast<std::uint32_t>(record.thread_id);
-  } else {
-    return static_cast<std::uint32_t>(record.process_id);
+// Sets `place` if this SDK's record has the member.
+#define READ(place, member)                    \
+  if constexpr (requires { record.member; }) { \
+    (place) = record.member;                   \
   }
+
+template <typename Record>
+Details details_of(const Record& record) {
+  Details details;
+  READ(details.times_are_estimated, timestamps_estimated)
+  READ(details.power, power_consumed)
+  READ(details.firmware_begin, fw_begin_time)
+  READ(details.firmware_end, fw_end_time)
+  READ(details.block_index, cb_idx)
+  if constexpr (requires { record.cycles_ts5; }) {
+    details.cycles = {static_cast<std::uint64_t>(record.cycles_ts1),
+                      static_cast<std::uint64_t>(record.cycles_ts2),
+                      static_cast<std::uint64_t>(record.cycles_ts3),
+                      static_cast<std::uint64_t>(record.cycles_ts4),
+                      static_cast<std::uint64_t>(record.cycles_ts5)};
+  }
+  if constexpr (requires { record.coll_group; }) {
+    details.collective = text_of(record.coll_group);
+    details.algorithm = text_of(record.coll_algo);
+    // 0 also stands for an unknown size, unless it came with an algorithm.
+    if (record.coll_bytes != 0 || !details.algorithm.empty()) {
+      details.collective_bytes = record.coll_bytes;
+    }
+  }
+  if constexpr (requires { record.has_coll_id; }) {
+    if (record.has_coll_id != 0) {
+      details.collective_id = record.coll_id;
+    }
+  }
+  return details;
 }
+
+// Without its name and role.
+template <typename Record>
+Call call_of(const Record& record) {
+  Call call{.start = static_cast<std::uint64_t>(record.start),
+            .end = static_cast<std::uint64_t>(record.end),
+            .correlation = static_cast<std::uint64_t>(record.correlation_id),
+            .thread = static_cast<std::uint32_t>(record.process_id),
+            .data = static_cast<std::uint64_t>(record.data)};
+  READ(call.thread, thread_id)
+  READ(call.stamps[TRACEBAY_SCOPE_OPERATOR], external_id)
+  READ(call.stamps[TRACEBAY_SCOPE_RANGE], user_external_id)
+  std::uint64_t calibration = 0;
+  READ(calibration, calibration_id)
+  if (calibration != 0) {
+    call.calibrated_device = calibration - 1;
+  }
+  return call;
+}
+#undef READ
+
+template <typename Record>
+constexpr bool has_external_ids = requires(const Record& record) {
+  requires sizeof record.external_id == 8 && sizeof record.user_external_id == 8;
+};
 
 template <typename Record>
 Copy copy_of(const Record& record) {
@@ -84,7 +88,8 @@ Copy copy_of(const Record& record) {
                        : same(kind, AIUPTI_ACTIVITY_MEMCPY_KIND_PTOP) ? "PtoP"
                                                                       : "<unknown>",
           .kind = static_cast<std::uint32_t>(kind),
-          .bytes = static_cast<std::uint64_t>(record.bytes)};
+          .bytes = static_cast<std::uint64_t>(record.bytes),
+          .details = details_of(record)};
 }
 
 // An address is an integer or a pointer, as the header has it.
@@ -98,22 +103,32 @@ std::uint64_t number_of(Address address) {
 }
 
 void emit(const AIUpti_ActivityCompute& record, Emitter& emitter) {
-  emitter.kernel(kernel_of(record));
+  Kernel kernel = kernel_of(record);
+  kernel.details = details_of(record);
+  emitter.kernel(kernel);
 }
 
 void emit(const AIUpti_ActivityAPI& record, Emitter& emitter) {
+  Call call = call_of(record);
   const auto id = static_cast<std::int64_t>(record.cbid);
-  const auto* known = std::ranges::find(call_names, id, &CallName::id);
-  const bool is_known = known != call_names.end();
-  const std::string unknown_name = is_known ? "" : "Unknown CBID " + std::to_string(id);
-  emitter.call({.name = is_known ? known->name : unknown_name.c_str(),
-                .role = is_known ? known->role : CallRole::plain,
-                .start = static_cast<std::uint64_t>(record.start),
-                .end = static_cast<std::uint64_t>(record.end),
-                .correlation = static_cast<std::uint64_t>(record.correlation_id),
-                .thread = thread_of(record),
-                .data = static_cast<std::uint64_t>(record.data)});
+  std::string unknown_name;
+  if (const KnownCall* known = find_call(id)) {
+    call.name = known->name;
+    call.data_key = known->data_key;
+    // What the runtime launches to calibrate its clock is not the program's work.
+    call.role = call.calibrated_device ? CallRole::plain : known->role;
+  } else {
+    call.name = unknown_name = "Unknown CBID " + std::to_string(id);
+  }
+  emitter.call(call);
 }
+
+#ifdef TRACEBAY_AIU_THREADS
+void emit(const AIUpti_ActivityThread& record, Emitter& emitter) {
+  emitter.thread(static_cast<std::uint32_t>(record.process_id),
+                 static_cast<std::uint32_t>(record.thread_id), text_of(record.name));
+}
+#endif
 
 void emit(const AIUpti_ActivityMemcpy& record, Emitter& emitter) { emitter.copy(copy_of(record)); }
 
@@ -168,6 +183,9 @@ constexpr bool memory(const Selection& selection) { return selection.memory || s
 // Synchronisation and driver records have no published members, so they are not asked for.
 constexpr std::array known_kinds{
     kind<AIUpti_ActivityCompute>(AIUPTI_ACTIVITY_KIND_CMPT, "kernel", kernels),
+#ifdef TRACEBAY_AIU_THREADS
+    kind<AIUpti_ActivityThread>(AIUPTI_ACTIVITY_KIND_THREAD, "thread", calls),
+#endif
     kind<AIUpti_ActivityAPI>(AIUPTI_ACTIVITY_KIND_RUNTIME, "runtime", calls),
     kind<AIUpti_ActivityMemcpy>(AIUPTI_ACTIVITY_KIND_MEMCPY, "copy", copies),
 #ifdef TRACEBAY_AIU_PEER_COPIES
@@ -194,6 +212,8 @@ const char* required_symbol() {
   return nullptr;
 #endif
 }
+
+bool reads_external_ids() { return has_external_ids<AIUpti_ActivityAPI>; }
 
 std::vector<int> kinds(const Selection& selection) {
   std::vector<int> numbers;

@@ -5,8 +5,10 @@ endif
 # All but the record layout. The tests link it to layouts of their own.
 aiu_common = static_library(
   'aiu_common',
+  'arming.cpp',
   'buffers.cpp',
   'emitter.cpp',
+  'external_ids.cpp',
   'library.cpp',
   'loader_path.cpp',
   'plugin.cpp',
@@ -48,9 +50,11 @@ if aiu_args.length() != 0
   if cpp.get_define('AIUPTI_STAND_IN_MARKER', kwargs: aiu_check) != ''
     error('These libaiupti headers are the stand-in of the tests, whose numbers are invented')
   endif
-  if cpp.has_type('AIUpti_ActivityMemcpyPtoP', kwargs: aiu_check)
-    aiu_args += '-DTRACEBAY_AIU_PEER_COPIES'
-  endif
+  foreach record, define : {'MemcpyPtoP': 'PEER_COPIES', 'Thread': 'THREADS'}
+    if cpp.has_type('AIUpti_Activity' + record, kwargs: aiu_check)
+      aiu_args += '-DTRACEBAY_AIU_' + define
+    endif
+  endforeach
 elif get_option('aiu_sdk') != ''
   error('aiu_sdk: there is no include/libaiupti/aiupti_activity.h in', get_option('aiu_sdk'))
 else
@@ -62,5 +66,16 @@ shared_module(
   aiu_args.length() != 0 ? aiu_sdk_layout : aiu_public_layout,
   cpp_args: aiu_args,
   kwargs: aiu_kwargs,
+  install: true,
+)
+
+# It is preloaded into every program that is recorded where libaiupti is, so it is plain C.
+shared_module(
+  'hook',
+  'hook/hook.c',
+  c_args: '-fno-sanitize=all',
+  dependencies: any_libc_dep,
+  kwargs: plugin_kwargs + {'gnu_symbol_visibility': 'hidden', 'install_dir': plugin_dir / 'aiu'},
+  link_args: ['-fno-sanitize=all', '-Wl,-z,nodelete', '-Wl,-z,now'],
   install: true,
 )

@@ -3,6 +3,8 @@
 #include <tracebay/sdk/plugin_table.hpp>
 #include <tracebay/sdk/vendor_library.hpp>
 
+#include "arming.hpp"
+#include "external_ids.hpp"
 #include "layout.hpp"
 #include "library.hpp"
 #include "runtime.hpp"
@@ -11,22 +13,21 @@
 namespace tracebay::aiu {
 namespace {
 
-Selection selection_of(const sdk::Sink& sink) {
+Selection selection_of(const sdk::Sink& sink, std::int32_t detail) {
+  const bool cycles = detail >= TRACEBAY_DETAIL_FULL && sink.wants(TRACEBAY_KIND_COUNTER);
   const Selection asked{.kernels = sink.wants(TRACEBAY_KIND_KERNEL),
                         .copies = sink.wants(TRACEBAY_KIND_COPY),
                         .fills = sink.wants(TRACEBAY_KIND_FILL),
                         .memory = sink.wants(TRACEBAY_KIND_MEMORY),
-                        .calls = sink.wants(TRACEBAY_KIND_RUNTIME)};
+                        .calls = sink.wants(TRACEBAY_KIND_RUNTIME),
+                        .cycles = cycles};
   // IBM's switch for frameworks that cannot ask for device activity themselves.
   const bool asks_for_device = asked.kernels || asked.copies || asked.fills || asked.memory;
   if (!asks_for_device && sdk::environment("ProfilerActivity") == "PrivateUse1") {
-    return {true, true, true, true, true};
+    return {true, true, true, true, true, cycles};
   }
   return asked;
 }
-
-// Mapping libaiupti before IBM's runtime has initialised slows every operation from then on.
-bool can_attach() { return library_is_mapped() || (runtime_is_mapped() && has_card_open()); }
 
 class Backend {
 public:
@@ -47,8 +48,15 @@ public:
     }
   }
 
-  explicit Backend(const tracebay_plugin_options& options) : sink_(options) {
+  explicit Backend(const tracebay_plugin_options& options)
+      : sink_(options), detail_(sdk::detail_of(options)), path_(options.path), ids_(sink_) {
     sdk::refuse_settings(options);
+  }
+
+  void prepare_launch(const tracebay_launcher& launcher) const {
+    if (locate_library()) {
+      Arming::preload_hook(path_, launcher);
+    }
   }
 
   tracebay_status start() {
@@ -59,19 +67,22 @@ public:
       attach();
       return TRACEBAY_OK;
     }
-    armed_ = true;
+    arming_.arm(sink_, [this] { attach(); });
     return TRACEBAY_ARMED;
   }
 
   void flush() {
-    if (subscription_) {
+    if (arming_.is_waiting()) {
+      arming_.poll();
+    } else if (subscription_) {
+      find_id_functions();
       subscription_->flush();
-    } else if (armed_ && can_attach()) {
-      attach_late();
     }
   }
 
   void settle(const tracebay_settle_request& request) {
+    // The host may hear of an attachment just before it is complete.
+    arming_.disarm();
     if (subscription_) {
       subscription_->settle(request);
     }
@@ -80,45 +91,52 @@ public:
   static bool ran_unseen() { return library_is_mapped() || runtime_is_mapped(); }
 
   void stop() {
-    if (subscription_) {
-      subscription_->close();
-    } else if (armed_ && can_attach()) {
+    if (arming_.disarm() && can_attach()) {
       sink_.warn(
           "IBM's runtime started too shortly before the end, so none of its work was recorded. To "
           "record it from the start, add libaiupti.so to LD_PRELOAD");
     }
+    if (subscription_) {
+      subscription_->close();
+    }
   }
+
+  void push_correlation(std::uint32_t scope, std::uint64_t id) { ids_.push(scope, id); }
+  void pop_correlation(std::uint32_t scope) const { ids_.pop(scope); }
 
   void continue_in_child(bool still_armed) {
     // An inherited card belongs to the parent's runtime, whose threads are not here.
     inherited_card_ = has_card_open();
-    armed_ = armed_ && still_armed && !inherited_card_;
+    arming_.continue_in_child(still_armed && !inherited_card_);
     Subscription::forget_in_child();
   }
 
 private:
   void attach() {
-    if (const Selection selection = selection_of(sink_); !layout::kinds(selection).empty()) {
-      subscription_.emplace(open_library(), sink_, selection);
+    selection_ = selection_of(sink_, detail_);
+    if (!layout::kinds(selection_).empty()) {
+      subscription_.emplace(open_library(), sink_, selection_, ids_.stamp());
+      find_id_functions();
     }
     if (const char* limitation = layout::limitation()) {
       sink_.warn(limitation);
     }
   }
 
-  void attach_late() {
-    armed_ = false;
-    tracebay_message failure{};
-    const tracebay_status status = sdk::guard(&failure, [&] { attach(); });
-    sink_.set_state(status, failure.text);
-    if (status == TRACEBAY_OK) {
-      sink_.warn("to record the first work too, add libaiupti.so to LD_PRELOAD");
+  // With libaiupti preloaded, the runtime comes after the backend has attached.
+  void find_id_functions() {
+    if (selection_.calls && layout::reads_external_ids()) {
+      ids_.find_functions();
     }
   }
 
-  sdk::Sink sink_;
-  bool armed_ = false;
+  sdk::Context sink_;
+  std::int32_t detail_;
+  std::string path_;
   bool inherited_card_ = false;
+  Selection selection_;
+  ExternalIds ids_;
+  Arming arming_;
   std::optional<Subscription> subscription_;
 };
 

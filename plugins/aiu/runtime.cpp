@@ -5,7 +5,6 @@
 
 #include <array>
 #include <string_view>
-#include <tracebay/sdk/vendor_library.hpp>
 
 namespace tracebay::aiu {
 
@@ -14,6 +13,10 @@ constexpr std::string_view runtime_file = "libflex.so";
 std::optional<std::string> runtime_path() { return sdk::mapped_path(runtime_file); }
 
 bool runtime_is_mapped() { return sdk::find_mapped(runtime_file) != nullptr; }
+
+std::optional<sdk::VendorLibrary> mapped_runtime() {
+  return sdk::VendorLibrary::mapped(runtime_file);
+}
 
 bool has_card_open() {
   DIR* descriptors = opendir("/proc/self/fd");

@@ -1,8 +1,9 @@
-// Tells whether this process runs flex, IBM's runtime, without touching it.
+// Tells whether this process runs flex, IBM's runtime, without starting it.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <tracebay/sdk/vendor_library.hpp>
 
 namespace tracebay::aiu {
 
@@ -10,6 +11,7 @@ namespace tracebay::aiu {
 std::optional<std::string> runtime_path();
 
 bool runtime_is_mapped();
+std::optional<sdk::VendorLibrary> mapped_runtime();
 
 // The runtime opens its card through VFIO when it initialises.
 bool has_card_open();

@@ -14,8 +14,9 @@ namespace tracebay::aiu {
 namespace {
 
 struct Decoder {
-  Decoder(const Library& library, const sdk::Sink& sink, const Selection& selection)
-      : walker(library), emitter(sink, selection) {}
+  Decoder(const Library& library, const sdk::Context& sink, const Selection& selection,
+          IdStamp stamp)
+      : walker(library), emitter(sink, selection, stamp) {}
 
   Walker walker;
   Emitter emitter;
@@ -84,7 +85,8 @@ void set_decoder(std::unique_ptr<Decoder> decoder) {
 
 }  // namespace
 
-Subscription::Subscription(Library library, const sdk::Sink& sink, const Selection& selection)
+Subscription::Subscription(Library library, const sdk::Context& sink, const Selection& selection,
+                           IdStamp stamp)
     : library_(std::move(library)), sink_(sink) {
   const bool is_first = receiver.load() == nullptr;
   if (is_first) {
@@ -92,7 +94,7 @@ Subscription::Subscription(Library library, const sdk::Sink& sink, const Selecti
   }
   const std::vector<int> kinds = layout::kinds(selection);
   enabled_.reserve(kinds.size());
-  auto decoder = std::make_unique<Decoder>(library_, sink, selection);
+  auto decoder = std::make_unique<Decoder>(library_, sink, selection, stamp);
 
   // Again for each session, since another profiler may have taken over in between.
   check(library_.register_callbacks(request_buffer, complete_buffer),

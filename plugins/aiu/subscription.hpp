@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <tracebay/sdk/sink.hpp>
+#include <tracebay/sdk/context.hpp>
 #include <vector>
 
 #include "activity.hpp"
+#include "external_ids.hpp"
 #include "library.hpp"
 
 namespace tracebay::aiu {
@@ -14,7 +15,8 @@ namespace tracebay::aiu {
 class Subscription {
 public:
   // Enables all the selected kinds or, if it throws, none.
-  Subscription(Library library, const sdk::Sink& sink, const Selection& selection);
+  Subscription(Library library, const sdk::Context& sink, const Selection& selection,
+               IdStamp stamp);
 
   void flush();
 

@@ -3,7 +3,12 @@ if get_option('aiu').disabled()
 endif
 
 # tests/support/aiu.py arranges these files as an install. None of them is installed.
-foreach layout, defines : {'older': [], 'newer': ['-DTRACEBAY_AIU_PEER_COPIES']}
+aiu_layouts = {
+  'older': [],
+  'newest': ['-DTRACEBAY_AIU_PEER_COPIES', '-DTRACEBAY_AIU_THREADS'],
+  'newer': ['-DTRACEBAY_AIU_PEER_COPIES'],
+}
+foreach layout, defines : aiu_layouts
   headers = include_directories('stand_in' / layout / 'include/libaiupti')
   shared_module(
     'plugin_' + layout,
@@ -31,3 +36,4 @@ shared_module(
 # The installed plugin is this one too, except on a machine that has IBM's SDK.
 shared_module('plugin_public', aiu_public_layout, kwargs: aiu_kwargs)
 shared_module('flex', 'stand_in/flex.c')
+shared_module('flex_with_ids', 'stand_in/flex.c', 'stand_in/flex_ids.cpp', link_args: in_process_link_args)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import aiu
-from support.product import LIBRARY, SOURCE, Trace, built
+from support.product import LIBRARY, PLUGINS, Trace, built
 
 PROLOGUE = f"""
 import ctypes, json, os, time
@@ -18,8 +18,8 @@ import aiupti
 def is_mapped():
     return "libaiupti" in open("/proc/self/maps").read()
 
-def load_runtime():
-    return ctypes.CDLL(os.environ["LIBAIUPTI_INSTALL_DIR"] + "/lib/libflex.so")
+def load_runtime(mode=ctypes.RTLD_LOCAL):
+    return ctypes.CDLL(os.environ["LIBAIUPTI_INSTALL_DIR"] + "/lib/libflex.so", mode)
 
 def start_runtime():
     os.makedirs("dev/vfio", exist_ok=True)
@@ -127,7 +127,7 @@ def test_a_mapped_copy_is_preferred_to_the_installed_one(tracebay, env):
     assert kernel_names(Trace(tracebay.folder / "trace.json")) == ["mm"]
 
 
-def test_record_maps_the_library_only_once_the_runtime_has_a_card(tracebay, env):
+def test_without_its_hook_record_finds_the_card_by_polling(tracebay, env):
     script = """
         assert os.system("! grep -q libaiupti /proc/$$/maps") == 0
         load_runtime()
@@ -146,6 +146,65 @@ def test_record_maps_the_library_only_once_the_runtime_has_a_card(tracebay, env)
     (missed_ms,) = re.findall(r"up to (\d+) ms of the first work may be missing", recording.stderr)
     assert int(missed_ms) >= 50  # The time between two polls.
     assert "add libaiupti.so to LD_PRELOAD" in recording.stderr
+
+
+@pytest.fixture
+def hooked(env):
+    shutil.copytree(PLUGINS / "aiu", Path(env["TRACEBAY_PLUGIN_PATH"]) / "aiu")
+    return env
+
+
+@pytest.mark.parametrize("forks", [pytest.param(False, marks=pytest.mark.concurrent), True])
+def test_record_has_the_very_first_work_also_of_a_forked_worker(tracebay, hooked, forks):
+    script = f"""
+        assert os.system("! grep -q libaiupti /proc/$$/maps") == 0
+        load_runtime()
+        child = os.fork() if {forks} else None
+        assert not is_mapped()
+        start_runtime()
+        assert is_mapped()
+        aiupti.StandIn().run("child" if child == 0 else "parent")
+        assert not child or os.waitpid(child, 0)[1] == 0
+    """
+    recording = tracebay.record(*program(script), env=hooked)
+
+    assert sorted(kernel_names(recording.export())) == ["child"] * forks + ["parent"]
+
+
+def test_the_hook_does_not_hang_a_runtime_that_libaiupti_waits_for(tracebay, hooked):
+    script = """
+        load_runtime(ctypes.RTLD_GLOBAL)
+        start_runtime()
+        aiu = aiupti.StandIn()
+        aiu.wait_until_attached()
+        aiu.run("mm")
+    """
+    recording = tracebay.record(*program(script), env=hooked, timeout=60)
+
+    assert kernel_names(recording.export()) == ["mm"]
+    assert "first work may be missing" in recording.stderr
+
+
+def test_the_hook_passes_requests_on_and_leaves_other_users_of_vfio_alone(tracebay, hooked):
+    script = """
+        import errno, fcntl, termios
+        assert "aiu/hook.so" in open("/proc/self/maps").read()
+        reader, writer = os.pipe()
+        os.write(writer, b"abc")
+        assert fcntl.ioctl(reader, termios.FIONREAD, bytes(4))[0] == 3
+        try:
+            fcntl.ioctl(reader, ord(";") << 8 | 100)
+        except OSError as error:
+            print(errno.errorcode[error.errno], is_mapped())
+    """
+
+    assert tracebay.record(*program(script), env=hooked).stdout == "ENOTTY False\n"
+
+
+def test_the_hook_is_preloaded_only_where_libaiupti_is(tracebay, hooked):
+    installed_library(hooked).unlink()
+
+    assert "aiu/hook.so" not in tracebay.record("cat", "/proc/self/maps", env=hooked).stdout
 
 
 def test_a_runtime_that_was_never_attached_to_is_reported(tracebay, env):
@@ -266,7 +325,7 @@ def test_a_forked_child_leaves_the_library_to_its_parent(play):
     assert outcome.kernel_names == ["before", "after"]
 
 
-@pytest.mark.parametrize("plugin", ["older", "newer", "public"])
+@pytest.mark.parametrize("plugin", ["older", "newer", "newest", "public"])
 def test_check_plugin_runs_and_passes_every_check(tracebay, plugin):
     env = aiu.install(tracebay.folder, plugin.replace("public", "newer"), plugin, preload=False)
     path = f"{env['TRACEBAY_PLUGIN_PATH']}/aiu.so"
@@ -280,37 +339,3 @@ def test_a_setting_is_refused_by_name(tracebay, env):
     recording = tracebay.record("true", config={"aiu": {"buffers": 3}}, env=env, check=2)
 
     assert 'unknown setting "buffers"' in recording.stderr
-
-
-@pytest.mark.slow
-@pytest.mark.unsanitized
-@pytest.mark.parametrize(
-    ("sdk", "error"),
-    [
-        ("tests/plugins/aiu/stand_in/newer", "the stand-in of the tests"),
-        ("docs", "there is no include/libaiupti/aiupti_activity.h"),
-    ],
-)
-def test_the_installed_plugin_is_built_only_on_a_real_sdk(tracebay, sdk, error):
-    option = f"-Daiu_sdk={SOURCE / sdk}"
-    result = tracebay.execute("meson", "setup", "build", SOURCE, option, check=1)
-
-    assert error in result.stdout
-
-
-@pytest.mark.slow
-@pytest.mark.unsanitized
-def test_meson_builds_the_plugin_on_an_sdk_that_it_finds(tracebay, play):
-    sdk = shutil.copytree(aiu.DRIVER_FOLDER, tracebay.folder / "sdk") / "newer"
-    with (sdk / "include/libaiupti/aiupti_activity.h").open("a") as header:
-        header.write("#undef AIUPTI_STAND_IN_MARKER\n")
-    setup = ["meson", "setup", "build", SOURCE, "-Doptimization=0"]
-    tracebay.execute(*setup, env={"LIBAIUPTI_INSTALL_DIR": sdk})
-    tracebay.execute("ninja", "-C", "build", "plugins/aiu/aiu.so")
-
-    outcome = play(
-        'add("MEMCPY2", "PTOP", 0, 10, bytes=1)',
-        env={"TRACEBAY_PLUGIN_PATH": tracebay.folder / "build/plugins/aiu"},
-    )
-
-    assert len(outcome.trace.slices("gpu_memcpy", name="Memcpy (PtoP)")) == 1

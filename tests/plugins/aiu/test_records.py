@@ -38,6 +38,7 @@ def test_a_launch_has_an_arrow_to_its_kernel(play, layout, script):
     assert kernel["args"] == {
         **{"device": 0, "stream": 3, "context": "5", "correlation": 7},
         **{"queued": 11, "submitted": 0},
+        **({"cycles_ts": [0] * 5} if layout == "newer" else {}),
     }
     assert [(e["ph"], e["id"], e["ts"], e["tid"]) for e in outcome.flows] == [
         ("s", 7, launch["ts"], launch["tid"]),
@@ -181,9 +182,9 @@ def test_case_8_runtime_calls_are_named(play, layout):
     )
 
     assert [(e["name"], e["args"]) for e in outcome.trace.slices("privateuse1_runtime")] == [
-        ("aiuDataTransferHtoD", {"bytes": 512, "correlation": 1}),
-        ("Unknown CBID 9999", {"correlation": 2}),
-        ("aiuCompileGraph", {"correlation": 3}),
+        ("aiuDataTransferHtoD", {"bytes": 512, "aiupti correlation": 1}),
+        ("Unknown CBID 9999", {"aiupti correlation": 2}),
+        ("aiuCompileGraph", {"aiupti correlation": 3}),
     ]
     assert "cuda_" not in outcome.trace.path.read_text()
 

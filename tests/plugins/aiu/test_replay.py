@@ -51,11 +51,13 @@ def replay(play, traces, tmp_path):
 
 
 def contents(trace, category):
-    keys = ("correlation", "bytes", "num_cbs", "queued", "submitted")
-    return Counter(
-        (event["name"], event["dur"], *(event["args"].get(key) or 0 for key in keys))
-        for event in trace.slices(category)
-    )
+    def numbers(args):
+        correlation = args.get("correlation") or args.get("aiupti correlation", 0)
+        return correlation, *(
+            args.get(key, 0) for key in ("bytes", "num_cbs", "queued", "submitted")
+        )
+
+    return Counter((e["name"], e["dur"], *numbers(e["args"])) for e in trace.slices(category))
 
 
 def total(trace, category):
@@ -70,6 +72,7 @@ def total(trace, category):
     ],
     ids=["case_14", "decode_bmm"],
 )
+@pytest.mark.parametrize("layout", ["older", "newer", "newest"])
 def test_a_replay_matches_its_original(replay, layout, name, counts, kernel_us):
     original, outcome = replay(name, library=layout)
 

@@ -15,10 +15,13 @@ import time
 
 _NUMBERS = "start end correlation device stream context thread"
 _NUMBERS += " bytes address data queued submitted from_device to_device"
+_NUMBERS += " estimated power firmware_begin firmware_end block ts1 ts2 ts3 ts4 ts5"
+_NUMBERS += " collective_bytes has_collective_id collective_id operator_id range_id calibration"
+_TEXTS = "kind subject collective algorithm"
 
 
 class _Request(ctypes.Structure):
-    _fields_ = [("kind", ctypes.c_char_p), ("subject", ctypes.c_char_p)] + [
+    _fields_ = [(name, ctypes.c_char_p) for name in _TEXTS.split()] + [
         (name, ctypes.c_uint64) for name in _NUMBERS.split()
     ]
 
@@ -43,16 +46,16 @@ class StandIn:
             count = self._library.stand_in_enabled_count()
             time.sleep(0.05)
 
-    def add(self, kind, subject="", force=False, **numbers):
+    def add(self, kind, subject="", force=False, collective="", algorithm="", **numbers):
         """Adds a record if its kind is enabled, and says whether it did. Times are Unix ns.
 
-        kind: CMPT, RUNTIME, MEMCPY, MEMCPY2, MEMSET, MEMORY, DRIVER or SYNCHRONIZATION. Any other
-        gives a corrupt record. subject: a kernel's name, a callback id such as LAUNCH_CB_CMPT,
+        kind: CMPT, RUNTIME, MEMCPY, MEMCPY2, MEMSET, MEMORY, THREAD, DRIVER or SYNCHRONIZATION.
+        Any other gives a corrupt record. subject: a name, a callback id such as LAUNCH_CB_CMPT,
         HTOD, DTOH, PTOP, ALLOCATION, RELEASE, or a number.
         """
         text = subject if isinstance(subject, bytes) else str(subject).encode()
         numbers.setdefault("thread", threading.get_native_id())
-        request = _Request(kind.encode(), text, **numbers)
+        request = _Request(kind.encode(), text, collective.encode(), algorithm.encode(), **numbers)
         return bool(self._library.stand_in_add(ctypes.byref(request), force))
 
     def run(self, name, duration_ns=50_000, device=0, stream=0):

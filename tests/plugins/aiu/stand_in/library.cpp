@@ -1,6 +1,7 @@
 // A stand-in for libaiupti, with its six entry points and its buffer protocol. Where the real
 // library's behaviour is unknown, this one is as awkward as it can be.
 #include <aiupti_activity.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <atomic>
@@ -81,6 +82,9 @@ AIUpti_ResultTypes aiuptiActivityRegisterCallbacks(AIUpti_RequestBuffer request,
 }
 
 AIUpti_ResultTypes aiuptiActivityEnable(AIUpti_ActivityKind kind) {
+  if (void* await_start = dlsym(RTLD_DEFAULT, "flex_await_start")) {
+    reinterpret_cast<void (*)()>(await_start)();
+  }
   const std::scoped_lock lock(state().mutex);
   state().calls += std::string("enable ") + stand_in::kind_name(kind) + "\n";
   if (--state().options["failing_enable"] == 0) {
@@ -168,7 +172,7 @@ int tracebay_workload() {
   const auto now = static_cast<std::uint64_t>(
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
   for (const char* kind : {"CMPT", "RUNTIME", "MEMCPY", "MEMCPY2", "MEMSET", "MEMORY"}) {
-    const stand_in::Request request{kind, "RELEASE", now - 1000, now};
+    const stand_in::Request request{kind, "RELEASE", "", "", now - 1000, now};
     stand_in_add(&request, 0);
   }
   return 0;

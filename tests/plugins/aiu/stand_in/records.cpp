@@ -31,6 +31,9 @@ constexpr Named kinds[] = {
     {"MEMCPY2", AIUPTI_ACTIVITY_KIND_MEMCPY2, sizeof(PeerCopy)},
     {"MEMSET", AIUPTI_ACTIVITY_KIND_MEMSET, sizeof(AIUpti_ActivityMemset)},
     {"MEMORY", AIUPTI_ACTIVITY_KIND_MEMORY, sizeof(AIUpti_ActivityMemory)},
+#ifdef TRACEBAY_AIU_THREADS
+    {"THREAD", AIUPTI_ACTIVITY_KIND_THREAD, sizeof(AIUpti_ActivityThread)},
+#endif
     {"DRIVER", AIUPTI_ACTIVITY_KIND_DRIVER, 24},
     {"SYNCHRONIZATION", AIUPTI_ACTIVITY_KIND_SYNCHRONIZATION, 40},
 };
@@ -41,7 +44,10 @@ constexpr Named subjects[] = {{"HTOD", AIUPTI_ACTIVITY_MEMCPY_KIND_HTOD},
                               {"PTOP", AIUPTI_ACTIVITY_MEMCPY_KIND_PTOP},
                               {"ALLOCATION", AIUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION},
                               {"RELEASE", AIUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE},
-                              AIUPTI_STAND_IN_CBIDS(NAMED_CBID)};
+#ifdef AIUPTI_STAND_IN_LATER_CBIDS
+                              AIUPTI_STAND_IN_LATER_CBIDS(NAMED_CBID)
+#endif
+                                  AIUPTI_STAND_IN_CBIDS(NAMED_CBID)};
 
 std::uint64_t subject_number(std::string_view name) {
   const auto* found = std::ranges::find(subjects, name, &Named::name);
@@ -52,6 +58,12 @@ std::uint64_t subject_number(std::string_view name) {
 template <typename Member>
 void assign(Member& member, std::uint64_t value) {
   member = (Member)value;  // An integer, an enum or a pointer.
+}
+
+// A text that fills the member gets no terminator.
+template <std::size_t size>
+void assign(char (&member)[size], const char* text) {
+  std::memcpy(member, text, std::min(std::strlen(text) + 1, size));
 }
 
 // Sets each member that this layout's struct has. The rest, padding included, is junk.
@@ -82,14 +94,28 @@ std::vector<std::uint8_t> bytes_of(const Request& request, int kind) {
   SET(src_context_id, request.context);
   SET(dst_device_id, request.to_device);
   SET(dst_context_id, request.context + 1);
+  SET(name, request.subject);
+  SET(timestamps_estimated, request.estimated);
+  SET(power_consumed, request.power);
+  SET(fw_begin_time, request.firmware_begin);
+  SET(fw_end_time, request.firmware_end);
+  SET(cb_idx, request.block);
+  SET(cycles_ts1, request.ts1);
+  SET(cycles_ts2, request.ts2);
+  SET(cycles_ts3, request.ts3);
+  SET(cycles_ts4, request.ts4);
+  SET(cycles_ts5, request.ts5);
+  SET(coll_group, request.collective);
+  SET(coll_algo, request.algorithm);
+  SET(coll_bytes, request.collective_bytes);
+  SET(has_coll_id, request.has_collective_id);
+  SET(coll_id, request.collective_id);
+  SET(external_id, request.operator_id);
+  SET(user_external_id, request.range_id);
+  SET(calibration_id, request.calibration);
   SET(device_index, request.device);
   else SET(device_id, request.device);
 #undef SET
-  if constexpr (requires { record.name; }) {
-    // A name of 128 bytes or more gets no terminator.
-    std::memcpy(record.name, request.subject,
-                std::min(std::strlen(request.subject) + 1, sizeof record.name));
-  }
   const auto* first = reinterpret_cast<const std::uint8_t*>(&record);
   return {first, first + sizeof record};
 }
@@ -130,6 +156,10 @@ std::vector<std::uint8_t> build(const Request& request) {
       return bytes_of<AIUpti_ActivityMemset>(request, kind);
     case AIUPTI_ACTIVITY_KIND_MEMORY:
       return bytes_of<AIUpti_ActivityMemory>(request, kind);
+#ifdef TRACEBAY_AIU_THREADS
+    case AIUPTI_ACTIVITY_KIND_THREAD:
+      return bytes_of<AIUpti_ActivityThread>(request, kind);
+#endif
     default:
       std::vector<std::uint8_t> opaque(kind < 0 ? 64 : record_size(kind), 0xee);
       opaque[0] = static_cast<std::uint8_t>(kind);

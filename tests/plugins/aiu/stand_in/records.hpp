@@ -11,8 +11,13 @@ namespace stand_in {
 struct Request {
   const char* kind;     // "CMPT"
   const char* subject;  // A kernel's name, or "LAUNCH_CB", "HTOD", "RELEASE" or a number as text.
+  const char* collective;
+  const char* algorithm;
   std::uint64_t start, end, correlation, device, stream, context, thread;
   std::uint64_t bytes, address, data, queued, submitted, from_device, to_device;
+  std::uint64_t estimated, power, firmware_begin, firmware_end, block, ts1, ts2, ts3, ts4, ts5;
+  std::uint64_t collective_bytes, has_collective_id, collective_id;
+  std::uint64_t operator_id, range_id, calibration;
 };
 
 // -1 if there is no such kind.

@@ -1,4 +1,4 @@
-// The part of the stand-in that both layouts share. Its names and signatures are those that IBM's
+// The part of the stand-in that all layouts share. Its names and signatures are those that IBM's
 // published clients use. Except for AIUPTI_SUCCESS, its numbers are invented.
 #pragma once
 
