@@ -1,6 +1,6 @@
-"""The CUDA backend on a real GPU. These need PyTorch with CUDA, so they run only when named:
+"""The CUDA backend on a real GPU. These need PyTorch with CUDA, so they run only when named.
 
-python3 -m pytest -n 8 tests/plugins/cuda/on_gpu/check_*.py
+docs/backends/cuda.md has the commands.
 """
 
 import json
