@@ -49,7 +49,13 @@ std::optional<std::int64_t> scaled_decimal(std::string_view text, int shift) {
     return 0;
   }
   std::int64_t result = 0;
-  for (std::size_t index = 0; index < static_cast<std::size_t>(kept); ++index) {
+  // Eighteen digits cannot overflow, and most of a time's lie before its point.
+  const std::size_t unchecked =
+      std::min({whole.size(), static_cast<std::size_t>(kept), std::size_t{18}});
+  for (const char each : whole.substr(0, unchecked)) {
+    result = 10 * result + (each - '0');
+  }
+  for (std::size_t index = unchecked; index < static_cast<std::size_t>(kept); ++index) {
     if (__builtin_mul_overflow(result, 10, &result) ||
         __builtin_add_overflow(result, digit(index), &result)) {
       return std::nullopt;

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <utility>
 
 #include "core/support/text.hpp"
 #include "core/trace/input/kineto/json_mender.hpp"
@@ -52,10 +52,12 @@ public:
   // `copy` is the text again, followed by `padding` NULs. Strings are decoded in it, which is far
   // faster than into a buffer, and spoils it up to the outcome's offset and a token more.
   // Inlining all of the reader saves a sixth of a summary's time.
-  [[gnu::flatten]] Outcome parse(const char* text, char* copy, bool open_members) {
+  [[gnu::flatten]] Outcome parse(const char* text, char* copy, JsonValue& value,
+                                 bool open_members) {
     text_ = text;
-    value_.members.clear();
-    value_.args.clear();
+    value_ = &value;
+    value_->members.clear();
+    value_->args.clear();
     open_members_ = open_members;
     depth_ = 0;
     stream_ = rapidjson::InsituStringStream(copy);
@@ -64,8 +66,6 @@ public:
     const rapidjson::ParseResult result = reader_.Parse<flags>(stream_, *this);
     return {result.IsError() ? result.Offset() : stream_.Tell(), result.Code()};
   }
-
-  [[nodiscard]] const JsonValue& value() const { return value_; }
 
   [[nodiscard]] std::string cause(rapidjson::ParseErrorCode error) const {
     if (error != rapidjson::kParseErrorTermination) {
@@ -93,7 +93,9 @@ public:
   }
   bool StartObject() {
     const bool is_args = depth_ == 1 && wanted() && levels_[1].key == "args";
-    return open(depth_ == 0 && open_members_ ? &value_.members : is_args ? &value_.args : nullptr);
+    return open(depth_ == 0 && open_members_ ? &value_->members
+                : is_args                    ? &value_->args
+                                             : nullptr);
   }
   bool StartArray() { return open(nullptr); }
   bool EndObject(rapidjson::SizeType /*count*/) { return close(JsonType::object); }
@@ -111,10 +113,14 @@ private:
 
   bool add(JsonType type, std::string_view text) {
     if (depth_ == 0) {
-      value_.type = type;
-      value_.text = text;
+      value_->type = type;
+      value_->text = text;
     } else if (const Level& level = levels_[depth_]; level.members != nullptr) {
-      level.members->push_back({level.key, type, text});
+      // Filled in place: copying a member that was just put together stalls the processor.
+      JsonMember& member = level.members->emplace_back();
+      member.key = level.key;
+      member.type = type;
+      member.text = text;
       return level.members->size() <= max_members;
     }
     return true;
@@ -135,7 +141,7 @@ private:
 
   rapidjson::Reader reader_;
   rapidjson::InsituStringStream stream_{nullptr};
-  JsonValue value_;
+  JsonValue* value_ = nullptr;
   const char* text_ = nullptr;
   std::array<Level, max_nesting + 1> levels_{};
   std::size_t depth_ = 0;
@@ -143,7 +149,7 @@ private:
 };
 
 JsonScanner::JsonScanner(const std::string& path)
-    : source_(path), parser_(std::make_unique<Parser>()), window_(first_window_size + padding) {
+    : source_(path), parser_(std::make_unique<Parser>()), window_(unused_window()) {
   refill();
   if (constexpr std::string_view bom = "\xef\xbb\xbf"; unread().starts_with(bom)) {
     next_ = bom.size();
@@ -152,29 +158,41 @@ JsonScanner::JsonScanner(const std::string& path)
 
 JsonScanner::~JsonScanner() = default;
 
+std::shared_ptr<JsonScanner::Window> JsonScanner::unused_window() {
+  const auto unused = std::ranges::find(windows_, 1, &std::shared_ptr<Window>::use_count);
+  const std::shared_ptr<Window>& window =
+      unused != windows_.end() ? *unused : windows_.emplace_back(std::make_shared<Window>());
+  window->text.resize(first_window_size + padding);
+  return window;
+}
+
 // Keeps the unread bytes, and adds more. Returns false at the end of the file.
 bool JsonScanner::refill() {
-  std::memmove(window_.data(), &window_[next_], size_ - next_);
-  window_offset_ += next_;
-  size_ -= next_;
-  next_ = 0;
-  if (size_ == window_.size() - padding) {
-    if (size_ >= max_value_size) {
-      throw PastLimit(describe(offset(), "a value is larger than the limit of " +
-                                             std::to_string(max_value_size >> 20U) + " MiB"));
-    }
-    window_.resize(2 * size_ + padding);
+  const std::string_view kept = unread();
+  if (kept.size() >= max_value_size) {
+    throw PastLimit(describe(offset(), "a value is larger than the limit of " +
+                                           std::to_string(max_value_size >> 20U) + " MiB"));
   }
-  const std::size_t count = source_.read(&window_[size_], window_.size() - padding - size_);
-  size_ += count;
-  std::fill_n(&window_[size_], padding, '\0');
-  copy_.assign(window_.data(), &window_[size_] + padding);
+  const std::shared_ptr<Window> next = unused_window();
+  const std::size_t room = std::clamp(2 * kept.size(), first_window_size, max_value_size);
+  next->text.resize(room + padding);
+  kept.copy(next->text.data(), kept.size());
+  const std::size_t count = source_.read(&next->text[kept.size()], room - kept.size());
+  window_offset_ += std::exchange(next_, 0);
+  size_ = kept.size() + count;
+  std::fill_n(&next->text[size_], padding, '\0');
+  next->copy.assign(next->text.data(), &next->text[size_] + padding);
+  // One that grew for a large value is not used again.
+  if (window_->text.size() > first_window_size + padding) {
+    std::erase(windows_, window_);
+  }
+  window_ = next;
   return count != 0;
 }
 
 int JsonScanner::peek() {
   while (next_ < size_ || refill()) {
-    const char byte = window_[next_];
+    const char byte = window_->text[next_];
     if (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t') {
       return static_cast<unsigned char>(byte);
     }
@@ -189,23 +207,37 @@ bool JsonScanner::accept(char punctuation) {
   return found;
 }
 
-const JsonValue& JsonScanner::read(bool open_members) {
+const std::shared_ptr<const void>& JsonScanner::read_event(JsonValue& event) {
+  read(event, /*open_members=*/true);
+  return latest_texts_;
+}
+
+const JsonValue& JsonScanner::read_value() {
+  read(value_, /*open_members=*/false);
+  return value_;
+}
+
+void JsonScanner::read(JsonValue& value, bool open_members) {
+  const auto parse = [&](Window& window, std::size_t from) {
+    return parser_->parse(&window.text[from], &window.copy[from], value, open_members);
+  };
   peek();
   Outcome outcome{};
   do {
-    outcome = parser_->parse(&window_[next_], &copy_[next_], open_members);
+    outcome = parse(*window_, next_);
   } while (outcome.offset + longest_token >= unread().size() && refill());
   if (outcome.error == rapidjson::kParseErrorNone) {
     if (outcome.offset + longest_token >= unread().size()) {
-      parser_->parse(&window_[next_], &copy_[next_],
-                     open_members);  // The last refill moved the text.
+      parse(*window_, next_);  // The last refill moved the text.
     }
     next_ += outcome.offset;
-    return parser_->value();
+    if (latest_texts_ != window_) {
+      latest_texts_ = window_;
+    }
+    return;
   }
 
-  std::copy_n(&window_[next_], std::min(outcome.offset + longest_token, unread().size()),
-              &copy_[next_]);
+  unread().copy(&window_->copy[next_], outcome.offset + longest_token);
   const bool at_end = outcome.offset + longest_token >= unread().size();
   if (at_end || mending_may_help(outcome.error)) {
     std::optional<MendedJson> mended;
@@ -216,13 +248,16 @@ const JsonValue& JsonScanner::read(bool open_members) {
       throw Error(describe(window_offset_ + size_, "the file is cut short"));
     }
     if (mended) {
-      mended_ = std::move(mended->text);
-      mended_copy_ = mended_ + std::string(padding, '\0');
-      const Outcome second = parser_->parse(mended_.data(), mended_copy_.data(), open_members);
+      const auto own = std::make_shared<Window>();
+      own->text.assign(mended->text.begin(), mended->text.end());
+      own->text.resize(own->text.size() + padding);
+      own->copy = own->text;
+      const Outcome second = parse(*own, 0);
       if (second.error == rapidjson::kParseErrorNone) {
         ++mended_count_;
         next_ += mended->original_size;
-        return parser_->value();
+        latest_texts_ = own;
+        return;
       }
       outcome = {std::min(second.offset, mended->original_size), second.error};
     }

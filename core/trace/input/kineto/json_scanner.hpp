@@ -44,9 +44,11 @@ public:
   // Steps over the next byte if it is `punctuation`.
   bool accept(char punctuation);
 
-  // What these return lives until the scanner's next call.
-  const JsonValue& read_event() { return read(true); }
-  const JsonValue& read_value() { return read(false); }
+  // The event's texts live as long as a copy of what this returns. Copy and drop that on one
+  // thread.
+  const std::shared_ptr<const void>& read_event(JsonValue& event);
+  // What it returns lives until the scanner's next call.
+  const JsonValue& read_value();
 
   [[nodiscard]] std::uint64_t offset() const { return window_offset_ + next_; }
   [[nodiscard]] std::string describe(std::uint64_t offset, std::string_view cause) const {
@@ -59,19 +61,26 @@ public:
 private:
   class Parser;
 
-  const JsonValue& read(bool open_members);
+  // Some bytes of the file, and a copy for the parser to write in.
+  struct Window {
+    std::vector<char> text;
+    std::vector<char> copy;
+  };
+
+  void read(JsonValue& value, bool open_members);
+  std::shared_ptr<Window> unused_window();
   bool refill();
-  [[nodiscard]] std::string_view unread() const { return {&window_[next_], size_ - next_}; }
+  [[nodiscard]] std::string_view unread() const { return {&window_->text[next_], size_ - next_}; }
 
   ByteSource source_;
   std::unique_ptr<Parser> parser_;
-  std::vector<char> window_;
-  std::vector<char> copy_;  // Of the window, for the parser to write in.
+  std::vector<std::shared_ptr<Window>> windows_;
+  std::shared_ptr<Window> window_;
+  std::shared_ptr<const void> latest_texts_;
+  JsonValue value_;
   std::uint64_t window_offset_ = 0;
   std::size_t next_ = 0;
   std::size_t size_ = 0;
-  std::string mended_;
-  std::string mended_copy_;
   std::uint64_t mended_count_ = 0;
 };
 

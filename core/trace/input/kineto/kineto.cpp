@@ -4,6 +4,7 @@
 
 #include "core/support/text.hpp"
 #include "core/trace/input/kineto/event_decoder.hpp"
+#include "core/trace/input/kineto/event_relay.hpp"
 #include "core/trace/input/kineto/imported_timeline.hpp"
 #include "core/trace/input/kineto/launchers.hpp"
 
@@ -62,12 +63,9 @@ private:
 
   // Gives the file and the offset to an error of `take`.
   template <typename Take>
-  void hand_over(bool as_event, Take take) {
-    scanner_.peek();
-    const std::uint64_t offset = scanner_.offset();
-    const JsonValue& value = as_event ? scanner_.read_event() : scanner_.read_value();
+  void hand_over(std::uint64_t offset, Take take) const {
     try {
-      take(value);
+      take();
     } catch (const PastLimit& error) {
       throw PastLimit(scanner_.describe(offset, error.what()));
     } catch (const Error& error) {
@@ -88,7 +86,10 @@ private:
         not_a_trace(0, "it is rocprofv3's own JSON, which has no trace events");
       }
       if (key != "traceEvents") {
-        hand_over(false, [&](const JsonValue& value) { header_.add(key, value); });
+        scanner_.peek();
+        const std::uint64_t offset = scanner_.offset();
+        const JsonValue& value = scanner_.read_value();
+        hand_over(offset, [&] { header_.add(key, value); });
       } else if (scanner_.accept('[')) {
         read_events(false);
       } else {
@@ -102,6 +103,19 @@ private:
 
   void read_events(bool bare) {
     has_events_ = true;
+    EventRelay relay([this](const JsonValue& event, std::uint64_t offset) {
+      hand_over(offset, [&] { events_.add(event); });
+    });
+    try {
+      parse_events(bare, relay);
+    } catch (const Error&) {
+      relay.finish();  // An earlier event's error comes first.
+      throw;
+    }
+    relay.finish();
+  }
+
+  void parse_events(bool bare, EventRelay& relay) {
     const auto left_open = [&] { return bare && scanner_.peek() == JsonScanner::end_of_file; };
     for (bool first = true; !scanner_.accept(']'); first = false) {
       if (left_open() && !first) {
@@ -114,7 +128,7 @@ private:
         }
         unexpected("an event");
       }
-      hand_over(true, [&](const JsonValue& event) { events_.add(event); });
+      relay.add(scanner_);
       if (!scanner_.accept(',') && scanner_.peek() != ']' && !left_open()) {
         unexpected("',' or ']'");
       }
