@@ -35,7 +35,11 @@ def measure(profiler: str, launches: int, folder: Path, finalize: bool = True) -
     library = harness.PREFIX / "lib/libtracebay.so"
     output = harness.run_measured(
         [sys.executable, program, profiler, launches, trace, library],
-        {"KINETO_CONFIG": config, "TRACEBAY_BACKENDS": "cuda", "TRACEBAY_CONFIG": json.dumps({"cuda": {"finalize": finalize}})},
+        {
+            "KINETO_CONFIG": config,
+            "TRACEBAY_BACKENDS": "cuda",
+            "TRACEBAY_CONFIG": json.dumps({"cuda": {"finalize": finalize}}),
+        },
     )
     harness.expect(f"{profiler}'s kernels and launches", count_events(trace), (launches, launches))
     result = json.loads(output.stdout)
@@ -55,7 +59,9 @@ def compare_launches(rounds: int, launches: int) -> None:
             for profiler, results in runs.items():
                 run, software = measure(profiler, launches, Path(folder))
                 results.append(run)
-        unfinalised = [measure("tracebay", launches, Path(folder), finalize=False)[0] for _ in range(rounds)]
+        unfinalised = [
+            measure("tracebay", launches, Path(folder), finalize=False)[0] for _ in range(rounds)
+        ]
 
     def both(key: str) -> tuple[Samples, Samples]:
         ours, theirs = (Samples(run[key] for run in results) for results in runs.values())
@@ -80,7 +86,12 @@ def compare_launches(rounds: int, launches: int) -> None:
             row("Stop", "stop", "ms", faster),
             row("Stop and JSON export", "stop and export", "s", faster),
             ["Launch cost after stop", *map(Samples.percent, both("slowdown")), ""],
-            ["The same, if CUPTI is not finalised", Samples(run["slowdown"] for run in unfinalised).percent(), "", ""],
+            [
+                "The same, if CUPTI is not finalised",
+                Samples(run["slowdown"] for run in unfinalised).percent(),
+                "",
+                "",
+            ],
             row("Memory added, to stop", "memory", "MB"),
             row("Memory added, with export", "memory with export", "MB"),
             row("Size of the JSON", "size", "MB"),

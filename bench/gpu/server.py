@@ -19,11 +19,11 @@ kept_alive: list[object] = []
 def trace_whole_graphs(library: str) -> None:
     size = 8 << 20
 
-    @ctypes.CFUNCTYPE(None, *[ctypes.POINTER(ctypes.c_size_t)] * 3)
-    def lend(buffer: Any, room: Any, most_records: Any) -> None:
+    def fill_in(buffer: Any, room: Any, most_records: Any) -> None:
         kept_alive.append(memory := ctypes.create_string_buffer(size))
         buffer[0], room[0], most_records[0] = ctypes.addressof(memory), size, 0
 
+    lend = ctypes.CFUNCTYPE(None, *[ctypes.POINTER(ctypes.c_size_t)] * 3)(fill_in)
     take_back = ctypes.CFUNCTYPE(None)(lambda: None)
     kept_alive.extend([lend, take_back])
     cupti = ctypes.CDLL(library)
@@ -34,7 +34,7 @@ def trace_whole_graphs(library: str) -> None:
 
 
 def graph_of_60_kernels() -> Callable[[], None]:
-    x = torch.randn(256, 1536, device="cuda", dtype=torch.bfloat16)
+    x = torch.randn(512, 1536, device="cuda", dtype=torch.bfloat16)
     weight = torch.randn(1536, 1536, device="cuda", dtype=torch.bfloat16) / 40
 
     def layers() -> None:
@@ -47,7 +47,8 @@ def graph_of_60_kernels() -> Callable[[], None]:
     with torch.cuda.graph(graph):
         layers()
     kept_alive.append(layers)
-    return graph.replay
+    replay: Callable[[], None] = graph.replay
+    return replay
 
 
 def main() -> None:

@@ -60,7 +60,9 @@ def test_a_slow_kernel_is_named_and_the_work_before_it_is_kept(tracebay, trouble
 def test_a_fault_is_named_and_the_work_before_it_is_kept(tracebay, troubles, cupti):
     recording = tracebay.record(troubles, "stray", flags=RING[1:], env=cupti, check=False)
 
-    assert "ILLEGAL_ADDRESS. Not seen to finish, the oldest first: stray(int*)\n" in recording.stderr
+    assert (
+        "ILLEGAL_ADDRESS. Not seen to finish, the oldest first: stray(int*)\n" in recording.stderr
+    )
     assert kernels(recording.export()) == {ADD: 1000}
 
 

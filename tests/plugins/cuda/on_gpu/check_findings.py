@@ -66,7 +66,9 @@ def test_equal_runs_pass_the_gate_and_a_slower_one_does_not(tracebay):
         for cause in ("healthy", "healthy", "pageable_copies")
     )
     tracebay.run("diff", first, second, "--fail-above", "2%")
-    assert "aten::copy_" in tracebay.run("diff", first, slower, "--fail-above", "5%", check=3).stdout
+    assert (
+        "aten::copy_" in tracebay.run("diff", first, slower, "--fail-above", "5%", check=3).stdout
+    )
 
 
 def test_a_tiny_batch_is_bound_by_its_launches(tracebay):

@@ -1,4 +1,5 @@
-// troubles MODE: a kernel that is slow, one that faults, a graph that changes, or a second CUPTI client.
+// troubles MODE: a kernel that is slow, one that faults, a graph that changes, or a second CUPTI
+// client.
 #include <cuda_runtime.h>
 #include <cupti.h>
 #include <dlfcn.h>
@@ -53,22 +54,23 @@ void share_cupti() {
     size_t no_name_of_the_first[2] = {};
     size_t allows_others = 1;
   } request;
-  const int failure =
-      call_cupti("cuptiSubscribe_v2", &subscriber, +[] {}, nullptr, &request) |
-      call_cupti(
-          "cuptiActivityRegisterCallbacks_v2", subscriber,
-          +[](void** buffer, size_t* size, size_t* most) {
-            *buffer = std::malloc(*size = 1 << 20);
-            *most = 0;
-          },
-          +[](void* buffer, size_t, size_t used) {
-            void* record = nullptr;
-            while (!call_cupti("cuptiActivityGetNextRecord_v2", subscriber, buffer, used, &record)) {
-              ++kernels_seen;
-            }
-          }) |
-      call_cupti("cuptiActivityEnable_v2", subscriber, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                 nullptr);
+  const int failure = call_cupti(
+                          "cuptiSubscribe_v2", &subscriber, +[] {}, nullptr, &request) |
+                      call_cupti(
+                          "cuptiActivityRegisterCallbacks_v2", subscriber,
+                          +[](void** buffer, size_t* size, size_t* most) {
+                            *buffer = std::malloc(*size = 1 << 20);
+                            *most = 0;
+                          },
+                          +[](void* buffer, size_t, size_t used) {
+                            void* record = nullptr;
+                            while (!call_cupti("cuptiActivityGetNextRecord_v2", subscriber, buffer,
+                                               used, &record)) {
+                              ++kernels_seen;
+                            }
+                          }) |
+                      call_cupti("cuptiActivityEnable_v2", subscriber,
+                                 CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, nullptr);
   if (failure != 0) {
     std::exit(9);
   }
