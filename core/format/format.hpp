@@ -123,12 +123,12 @@ struct EntryHeader {
 // Defines an id, which is unique in its file and never changes. Followed by `length` bytes: the
 // text of a string, or JSON for the other types:
 //   schema {"kind","shape","place","flow","clock","work","category",
-//           "fields":[{"key","type","flags","length"}...]}
+//           "fields":[{"key","type","flags","length","unit"}...]}
 //   device {"index","name","label","properties":{...}}
 //   track  {"device": id,"stream","flags","tid","spare_tids","sort_index","name","lane_name"}
-//   clock  {"name","ticks_per_second"}
-// Numbers are those of the plugin ABI. A track's name and lane_name may be missing. Here
-// and in notes, "repaired" counts the texts that were not UTF-8, if there were any.
+//   clock  {"name","ticks_per_second","bits"}
+// Numbers are those of the plugin ABI. A unit, bits, and a track's name and lane_name may be
+// missing. Here and in notes, "repaired" counts the texts that were not UTF-8, if there were any.
 struct DefinitionEntry {
   EntryHeader header;
   std::uint32_t id;

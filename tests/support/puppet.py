@@ -45,6 +45,7 @@ Field = _struct(key=text, type=u16, flags=u16, length=u32)
 Schema = _struct(
     size=u32, kind=u32, shape=u32, place=u32, flow=u32, clock=u32,
     category=text, fields=c.POINTER(Field), count=size, work=u32, reserved=u32,
+    units=c.POINTER(text),
 )  # fmt: skip
 Record = _struct(
     schema=u32, name=u32, track=u32, absent=u32,
@@ -66,6 +67,7 @@ Host = _struct(
     link=c.CFUNCTYPE(i32, u64, u64, u32, u64),
     report_loss=c.CFUNCTYPE(None, u64, text, u64),
     add_metadata=c.CFUNCTYPE(i32, u64, pointer),
+    declare_wrapping_clock=c.CFUNCTYPE(u32, u64, text, u64, u32),
 )
 Context = _struct(
     size=u32,
@@ -163,14 +165,16 @@ class Puppet:
 
     def schema(
         self, category, kind=OTHER, fields=None, *,
-        on_device=False, flow=NO_FLOW, shape=SLICE, clock=REALTIME, work=None,
+        on_device=False, flow=NO_FLOW, shape=SLICE, clock=REALTIME, work=None, units=None,
     ):  # fmt: skip
         """`fields` maps each key to a type, or to (type, flags, length). No `work` is ABI 1.0."""
         specs = {k: v if isinstance(v, tuple) else (v, 0, 0) for k, v in (fields or {}).items()}
         array = (Field * len(specs))(*(Field(_bytes(k), *v) for k, v in specs.items()))
-        length = Schema.work.offset if work is None else c.sizeof(Schema)
+        length = Schema.work.offset if work is None and not units else c.sizeof(Schema)
         head = (length, kind, shape, on_device, flow, clock, _bytes(category))
         declared = Schema(*head, array, len(array), work or 0)
+        if units:
+            declared.units = (text * len(units))(*map(_bytes, units))
         schema = self.host.declare_schema(self.sink, c.byref(declared))
         self._fields[schema] = specs
         return schema

@@ -46,7 +46,8 @@ capture::RecordLayout layout_of(const tracebay_schema& schema) {
   require(schema.fields != nullptr || schema.field_count == 0, "a schema's fields are null");
   capture::RecordLayout layout{
       .on_device = schema.place == TRACEBAY_ON_DEVICE && schema.shape != TRACEBAY_SHAPE_ROW,
-      .is_launch = schema.place == TRACEBAY_ON_THREAD && schema.flow == TRACEBAY_FLOW_START};
+      .is_launch = schema.place == TRACEBAY_ON_THREAD && schema.flow == TRACEBAY_FLOW_START,
+      .is_slice = schema.shape == TRACEBAY_SHAPE_SLICE};
   std::set<std::string_view> keys;
   if (schema.shape != TRACEBAY_SHAPE_ROW) {
     keys = {"correlation", "External id"};
@@ -64,8 +65,11 @@ capture::RecordLayout layout_of(const tracebay_schema& schema) {
             "a field has an unknown type");
     const std::uint32_t slots = std::max(field.length, 1U);
     require(slots <= TRACEBAY_MAX_VALUES - layout.value_count, "a schema has more than 128 values");
-    for (std::uint32_t slot = 0; slot < slots && field.type == TRACEBAY_TYPE_STRING; ++slot) {
-      layout.texts.push_back(
+    auto* const list = field.type == TRACEBAY_TYPE_STRING      ? &layout.texts
+                       : field.type == TRACEBAY_TYPE_TIMESTAMP ? &layout.timestamps
+                                                               : nullptr;
+    for (std::uint32_t slot = 0; slot < slots && list != nullptr; ++slot) {
+      list->push_back(
           {static_cast<std::uint8_t>(index), static_cast<std::uint8_t>(layout.value_count + slot)});
     }
     layout.value_count += slots;
@@ -160,15 +164,23 @@ tracebay_id Declarer::schema(const tracebay_schema* declared, std::uint64_t kind
                                schema.clock <= TRACEBAY_CLOCK_MONOTONIC_RAW),
           "a schema has an unknown clock");
   capture::RecordLayout layout = layout_of(schema);
+  layout.wrapping_clock = clock != nullptr ? clock->layout.wrapping_clock : nullptr;
   return id_of(capture.definitions().add(EntryType::schema, source,
                                          capture::schema_description(schema), clock,
                                          std::move(layout), may_be_earlier));
 }
 
-tracebay_id Declarer::clock(const char* name, std::uint64_t ticks_per_second) const {
+tracebay_id Declarer::clock(const char* name, std::uint64_t ticks_per_second,
+                            std::optional<std::uint32_t> bits) const {
   require(name != nullptr && ticks_per_second != 0, "a clock has no name or no rate");
+  capture::RecordLayout layout;
+  if (bits) {
+    require(*bits >= 1 && *bits <= 64, "a clock's width is not from 1 to 64 bits");
+    layout.wrapping_clock = std::make_shared<capture::WrappingClock>(ticks_per_second, *bits);
+  }
   return id_of(capture.definitions().add(EntryType::clock, source,
-                                         capture::clock_description(name, ticks_per_second)));
+                                         capture::clock_description(name, ticks_per_second, bits),
+                                         nullptr, std::move(layout)));
 }
 
 void Declarer::metadata(const tracebay_arg* entry) const {

@@ -4,6 +4,7 @@
 
 #include <tracebay/plugin.h>
 
+#include <optional>
 #include <string_view>
 
 #include "core/host/writer/capture.hpp"
@@ -21,7 +22,9 @@ struct Declarer {
   // `kinds` are those that the session records.
   [[nodiscard]] tracebay_id schema(const tracebay_schema* declared, std::uint64_t kinds,
                                    bool may_be_earlier) const;
-  [[nodiscard]] tracebay_id clock(const char* name, std::uint64_t ticks_per_second) const;
+  // With `bits`, it wraps.
+  [[nodiscard]] tracebay_id clock(const char* name, std::uint64_t ticks_per_second,
+                                  std::optional<std::uint32_t> bits = {}) const;
   void metadata(const tracebay_arg* entry) const;
 };
 

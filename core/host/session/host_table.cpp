@@ -115,6 +115,13 @@ tracebay_id declare_clock(tracebay_sink sink, const char* name, std::uint64_t ti
   });
 }
 
+tracebay_id declare_wrapping_clock(tracebay_sink sink, const char* name,
+                                   std::uint64_t ticks_per_second, std::uint32_t bits) {
+  return declare_id(sink, [&](Backend&, const Declarer& declarer) {
+    return declarer.clock(name, ticks_per_second, bits);
+  });
+}
+
 tracebay_status sample_clock(tracebay_sink sink, tracebay_id clock, std::uint64_t ticks,
                              std::uint64_t raw_before, std::uint64_t raw_after) {
   return write_for(sink, [&](const capture::WriteTurn& turn) {
@@ -173,6 +180,7 @@ const tracebay_host host_table{
     .link = link,
     .report_loss = report_loss,
     .add_metadata = add_metadata,
+    .declare_wrapping_clock = declare_wrapping_clock,
 };
 
 }  // namespace tracebay::session

@@ -14,19 +14,23 @@
 #include <vector>
 
 #include "core/format/entries.hpp"
+#include "core/host/writer/wrapping_clock.hpp"
 
 namespace tracebay::capture {
 
 // What emit must know about a schema's records.
 struct RecordLayout {
-  struct Text {
+  struct Value {
     std::uint8_t field;
     std::uint8_t slot;
   };
   std::uint32_t value_count = 0;
   bool on_device = false;
   bool is_launch = false;
-  std::vector<Text> texts;  // The values that hold a string's id.
+  bool is_slice = false;
+  std::vector<Value> texts;  // Those that hold a string's id.
+  std::vector<Value> timestamps;
+  std::shared_ptr<WrappingClock> wrapping_clock;  // If any. A clock's definition has it too.
 };
 
 struct Definition {

@@ -113,6 +113,9 @@ std::string schema_description(const tracebay_schema& schema) {
     described["type"] = field.type;
     described["flags"] = field.flags;
     described["length"] = field.length;
+    if (const char* unit = schema.units ? schema.units[&field - schema.fields] : nullptr) {
+      described["unit"] = texts(unit);
+    }
   }
   return texts.finish(object);
 }
@@ -141,10 +144,14 @@ std::string track_description(const tracebay_track& track, std::uint32_t device_
   return texts.finish(object);
 }
 
-std::string clock_description(std::string_view name, std::uint64_t ticks_per_second) {
+std::string clock_description(std::string_view name, std::uint64_t ticks_per_second,
+                              std::optional<std::uint32_t> bits) {
   Json object;
   object["name"] = valid_utf8(name);
   object["ticks_per_second"] = ticks_per_second;
+  if (bits) {
+    object["bits"] = *bits;
+  }
   return object.dump();
 }
 

@@ -4,6 +4,7 @@
 #include <tracebay/plugin.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,7 +26,8 @@ std::string segment_description(const std::string& process, std::uint32_t number
 std::string schema_description(const tracebay_schema& schema);
 std::string device_description(const tracebay_device& device);
 std::string track_description(const tracebay_track& track, std::uint32_t device_id);
-std::string clock_description(std::string_view name, std::uint64_t ticks_per_second);
+std::string clock_description(std::string_view name, std::uint64_t ticks_per_second,
+                              std::optional<std::uint32_t> bits);
 
 std::string state_note(tracebay_status state, std::string_view reason);
 std::string notice_note(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "core/host/writer/host_clock.hpp"
 #include "core/support/process.hpp"
 
 namespace tracebay::capture {
@@ -102,6 +103,21 @@ private:
   std::array<const Definition*, 3 + TRACEBAY_MAX_VALUES> found_;
 };
 
+// Done here, so that an index, a segment of a ring or a snapshot needs nothing that came before it.
+[[gnu::noinline]] void unwrap_times(const RecordLayout& layout, RecordEntry& entry,
+                                    std::uint64_t emitted_at) {
+  if (layout.is_slice && entry.start == 0 && entry.end == 0) {
+    return;  // They are unset. One alone may well be a reading.
+  }
+  WrappingClock& clock = *layout.wrapping_clock;
+  entry.end = clock.recent(layout.is_slice ? entry.end : entry.start, emitted_at);
+  entry.start = clock.before(entry.end, entry.start);
+  for (const auto [field, slot] : layout.timestamps) {
+    std::uint64_t& time = reinterpret_cast<tracebay_value*>(&entry + 1)[slot].u;
+    time = time != 0 ? clock.before(entry.end, time) : 0;
+  }
+}
+
 tracebay_status status_of(bool written) { return written ? TRACEBAY_OK : TRACEBAY_FAILED; }
 
 }  // namespace
@@ -112,6 +128,7 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
   Producer& producer = turn.producer();
   References references(capture.definitions(), source);
   tracebay_status status = TRACEBAY_OK;
+  std::uint64_t emitted_at = 0;  // Read once, since writing may wait.
   for (const tracebay_record& record : records) {
     if (const char* fault = references.resolve(record)) [[unlikely]] {
       capture.drop(source, fault, 1);
@@ -119,6 +136,9 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
       continue;
     }
     const RecordLayout& layout = references.layout();
+    if (layout.wrapping_clock && emitted_at == 0) [[unlikely]] {
+      emitted_at = posix_ns(CLOCK_MONOTONIC_RAW);
+    }
     const auto size = static_cast<std::uint32_t>(sizeof(RecordEntry) +
                                                  (layout.value_count * sizeof(tracebay_value)));
     if (layout.is_launch && capture.stacks() != nullptr &&
@@ -146,6 +166,9 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
             std::memcpy(entry + 1, record.values, size - sizeof *entry);
           }
           references.use_stand_ins(*entry);
+          if (layout.wrapping_clock) [[unlikely]] {
+            unwrap_times(layout, *entry, emitted_at);
+          }
           chunk.commit(chunk.cursor() + size);
         });
     status = written ? status : TRACEBAY_FAILED;
@@ -203,6 +226,9 @@ tracebay_status write_clock_reading(const WriteTurn& turn, std::uint16_t source,
   const Definition* definition = capture.definitions().find(clock, EntryType::clock, source);
   if (definition == nullptr || raw_after < raw_before) {
     return TRACEBAY_INVALID_ARGUMENT;
+  }
+  if (const auto& wrapping = definition->layout.wrapping_clock) {
+    clock_ticks = wrapping->sample(clock_ticks, raw_before + (raw_after - raw_before) / 2);
   }
   const ClockReadingEntry reading{{sizeof reading, EntryType::clock_reading, source},
                                   clock,

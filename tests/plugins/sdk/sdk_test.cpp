@@ -44,6 +44,7 @@ struct Seen {
 
   tracebay_host host{};
   int batches = 0;
+  std::string logged;
   std::vector<std::vector<std::uint64_t>> values;
   tracebay_schema schema{};
 };
@@ -61,6 +62,24 @@ TEST_CASE("work is awaited until it comes, be that before its launch") {
   work.finished(1);
   CHECK(work.has_finished(2));
   CHECK_FALSE(work.has_finished(3));
+}
+
+TEST_CASE("a host that cannot unwrap gets a plain clock and a warning") {
+  Seen seen;
+  seen.host.declare_clock = [](tracebay_sink, const char*, std::uint64_t) {
+    return tracebay_id{1};
+  };
+  seen.host.declare_wrapping_clock = [](tracebay_sink, const char*, std::uint64_t,
+                                        std::uint32_t bits) { return bits; };
+  seen.host.log = [](tracebay_sink sink, std::uint32_t, const char* text) {
+    reinterpret_cast<Seen*>(sink)->logged += text;
+  };
+  seen.host.size = sizeof seen.host;
+  CHECK(seen.sink().declare_wrapping_clock("card", 1000, 32) == 32);
+  CHECK(seen.logged.empty());
+  seen.host.size = offsetof(tracebay_host, declare_wrapping_clock);
+  CHECK(seen.sink().declare_wrapping_clock("card", 1000, 32) == 1);
+  CHECK(seen.logged.find("too old to unwrap the clock \"card\"") != std::string::npos);
 }
 
 TEST_CASE("a sink fills in sizes and knows the selected kinds") {

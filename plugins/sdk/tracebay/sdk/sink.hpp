@@ -3,6 +3,7 @@
 
 #include <tracebay/plugin.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -103,6 +104,18 @@ public:
 
   [[nodiscard]] tracebay_id declare_clock(const char* name, std::uint64_t ticks_per_second) const {
     return host_->declare_clock(sink_, name, ticks_per_second);
+  }
+
+  // A host of ABI 1.0 cannot unwrap. It gets a plain clock, and the user a warning.
+  [[nodiscard]] tracebay_id declare_wrapping_clock(const char* name, std::uint64_t ticks_per_second,
+                                                   std::uint32_t bits) const {
+    if (host_->size > offsetof(tracebay_host, declare_wrapping_clock) &&
+        host_->declare_wrapping_clock != nullptr) {
+      return host_->declare_wrapping_clock(sink_, name, ticks_per_second, bits);
+    }
+    warn(std::string("this Tracebay is too old to unwrap the clock \"") + name +
+         "\", so times are wrong once it wraps");
+    return declare_clock(name, ticks_per_second);
   }
 
   void sample_clock(tracebay_id clock, std::uint64_t ticks, std::uint64_t raw_before,
