@@ -60,10 +60,12 @@ void AllocatorSampler::sample(const std::string& device_type) {
     values[index].i = python_.as_integer(numbers[index]);
   }
   if (schema_ == 0) {
+    constexpr std::array units{"bytes", "bytes", "bytes"};
     schema_ = sink_.declare_schema({.kind = TRACEBAY_KIND_COUNTER,
                                     .category = "counter",
                                     .clock = TRACEBAY_CLOCK_MONOTONIC_RAW,
-                                    .shape = TRACEBAY_SHAPE_COUNTER},
+                                    .shape = TRACEBAY_SHAPE_COUNTER,
+                                    .units = units.data()},
                                    {sdk::field("allocated bytes", TRACEBAY_TYPE_INT),
                                     sdk::field("peak allocated bytes", TRACEBAY_TYPE_INT),
                                     sdk::field("reserved bytes", TRACEBAY_TYPE_INT)});

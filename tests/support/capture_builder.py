@@ -127,8 +127,9 @@ class CaptureBuilder:
         return self._define(4, source, {"device": device_id, "stream": stream, **more}, [device_id])
 
     def schema(self, category, kind, fields=(), source=1, **more):
-        """Each field is (key, type[, flags[, length]])."""
-        fields = [dict(zip(("key", "type", "flags", "length"), f, strict=False)) for f in fields]
+        """Each field is (key, type[, flags[, length[, unit]]])."""
+        members = ("key", "type", "flags", "length", "unit")
+        fields = [dict(zip(members, field, strict=False)) for field in fields]
         described = {"shape": SLICE, "place": 1, "flow": 0, "clock": REALTIME, **more}
         described.update(category=category, kind=kind, fields=fields)
         id_ = self._define(2, source, described, [described["clock"]])

@@ -23,8 +23,13 @@ struct Binner {
   Utilisation& bins;
   std::int64_t origin;
   std::int64_t width;
+  ThrottleTally* throttle;  // Is told of them too, if it watches the device.
+  std::uint32_t device;
 
   void operator()(std::int64_t from, std::int64_t to, Work work) const {
+    if (throttle != nullptr) [[unlikely]] {
+      throttle->add_busy(device, from, to);
+    }
     while (!bins.empty() && from < to) {
       const std::int64_t part = std::min(to - from, width - (from - origin) % width);
       bins[static_cast<std::size_t>((from - origin) / width)][work] += static_cast<double>(part);
@@ -77,14 +82,16 @@ void DeviceTimeTally::find_gaps(const Interval& work, Sweep& device) {
 
 DeviceTimeTally::Outcome DeviceTimeTally::finish(Summary& summary) {
   periods_.begin_sweep();
+  throttle_.begin_sweep();
   const std::vector<timeline::Device>& devices = processes_.info().devices;
   std::vector<Sweep> sweeps(devices.size());
   std::vector<Utilisation> bins(devices.size());
   const std::int64_t length = intervals_.empty() ? 1 : std::max<std::int64_t>(last_ - first_, 1);
   summary.first_bin = intervals_.empty() ? 0 : first_ - summary.origin;
   summary.bin_width = (length - 1) / utilisation_bins + 1;
-  const auto binner = [&](std::size_t device) {
-    return Binner{bins[device], first_, summary.bin_width};
+  const auto binner = [&](std::uint32_t device) {
+    return Binner{bins[device], first_, summary.bin_width,
+                  throttle_.watches(device) ? &throttle_ : nullptr, device};
   };
 
   std::size_t charted = 0;
@@ -108,6 +115,7 @@ DeviceTimeTally::Outcome DeviceTimeTally::finish(Summary& summary) {
                                  sweeps[index].last(), idle.devices[index]});
     }
   }
+  throttle_.finish(courses, summary.notices);
   summary.steps = steps_of(courses);
   summary.gaps = std::move(idle.gaps);
   for (std::size_t process = 0; process < courses.size(); ++process) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "core/trace/analysis/counters/throttling.hpp"
 #include "core/trace/analysis/idle/idle.hpp"
 #include "core/trace/analysis/idle/periods.hpp"
 #include "core/trace/timeline/sorter.hpp"
@@ -15,11 +16,12 @@ namespace tracebay::analysis {
 class DeviceTimeTally {
 public:
   explicit DeviceTimeTally(const ProcessIndex& processes)
-      : processes_(processes), periods_(processes), host_(processes) {}
+      : processes_(processes), periods_(processes), host_(processes), throttle_(processes) {}
 
   void add_work(const timeline::Event& event, Work work);
   void add_step(const timeline::Event& range, std::uint64_t number);
   void add_host_slice(const timeline::Event& slice) { host_.add(slice); }
+  void add_sample(const timeline::Event& sample) { throttle_.add_sample(sample); }
 
   struct Outcome {
     std::vector<Course> courses;      // By process.
@@ -43,6 +45,7 @@ private:
   PeriodTally periods_;
   HostLog host_;
   IdleTally idle_;
+  ThrottleTally throttle_;
   timeline::Sorter<Interval> intervals_;
   std::int64_t first_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t last_ = std::numeric_limits<std::int64_t>::min();

@@ -1,5 +1,6 @@
 #include "core/trace/analysis/findings.hpp"
 
+#include <cmath>
 #include <functional>
 
 #include "core/support/text.hpp"
@@ -13,6 +14,7 @@ using Candidate = Findings::Candidate;
 constexpr std::size_t max_findings = 5;
 constexpr std::int64_t min_at_stake = 1'000'000;
 constexpr std::size_t slow_steps = waste_count;
+constexpr std::size_t throttled = waste_count + 1;
 constexpr std::size_t max_name_length = 72;
 
 struct Rule {
@@ -22,8 +24,8 @@ struct Rule {
   const char* advice;
 };
 
-// By Waste, and then the slow steps.
-constexpr std::array<Rule, waste_count + 1> rules{{
+// By Waste, and then the slow steps and throttling.
+constexpr std::array<Rule, waste_count + 2> rules{{
     {"input_stall", 5, "The device waits for input",
      "Load ahead: use more workers and prefetching, or make each batch cheaper to prepare."},
     {"gc_pauses", 5, "The device waits for Python's garbage collector",
@@ -44,12 +46,14 @@ constexpr std::array<Rule, waste_count + 1> rules{{
      "Start collectives earlier and on a stream of their own, or send less."},
     {"slow_steps", 5, "A few steps are far slower than the rest",
      "Look at them with --steps: checkpoints, evaluation and recompiling are the usual causes."},
+    {"throttling", 5, "The device is throttled below its full clock",
+     "Check its power limit, cooling and clock settings, and compare runs only at equal clocks."},
 }};
 
 // These are stalls in any step. Other waste counts in a slow step only up to its usual amount.
 bool is_a_stall(std::size_t waste) { return waste <= tracer_waste; }
 
-// So no time is at stake in two findings.
+// So no time is at stake in two findings, but for that of throttling.
 std::array<std::int64_t, rules.size()> stakes_of(const Course& course) {
   std::array<std::int64_t, rules.size()> stakes{};
   std::int64_t steady_count = 0;
@@ -76,6 +80,7 @@ std::array<std::int64_t, rules.size()> stakes_of(const Course& course) {
     }
     add_to(stakes[slow_steps], std::max<std::int64_t>(excess, 0));
   }
+  stakes[throttled] = course.throttling.lost;
   return stakes;
 }
 
@@ -123,6 +128,16 @@ std::string slow_steps_text(const Course& course) {
                         : "as more device work.");
 }
 
+std::string throttling_text(const Throttling& throttling) {
+  const auto mhz_text = [](double mhz) { return count_text(std::llround(std::min(mhz, 1e18))); };
+  const double lost = static_cast<double>(throttling.lost) / static_cast<double>(throttling.busy);
+  return concat(shortened(throttling.device, max_name_length), " was throttled for ",
+                time_text(throttling.busy), " of its work (",
+                shortened(join(throttling.reasons, ", "), 2 * max_name_length), "), at ",
+                mhz_text(throttling.max_mhz * (1 - lost)), " of ", mhz_text(throttling.max_mhz),
+                " MHz on average.");
+}
+
 std::string evidence_of(const Candidate& candidate, const Course& course) {
   std::int64_t work = 0;
   std::int64_t waits = 0;
@@ -165,6 +180,8 @@ std::string evidence_of(const Candidate& candidate, const Course& course) {
       return concat("Such copies ran for ", lost, " with no kernel beside them.");
     case communication_waste:
       return concat("Collectives ran for ", lost, " with no compute beside them.");
+    case throttled:
+      return throttling_text(course.throttling);
     default:
       return slow_steps_text(course);
   }
@@ -176,6 +193,14 @@ std::string caveat_of(const Candidate& candidate, const timeline::Info& info,
   if (!summary.loss.empty() || !info.damage.empty() ||
       std::ranges::any_of(info.notices, &timeline::Notice::is_loss)) {
     doubts.emplace_back("Records were lost, so the device may have been busier than it looks.");
+  }
+  if (std::ranges::any_of(info.sources, [&](const timeline::Source& source) {
+        return source.process == candidate.process && source.has_unsure_clock();
+      })) {
+    doubts.emplace_back("A device's clock is unsure, so its work may be misplaced in time.");
+  }
+  if (candidate.rule == throttled) {
+    doubts.emplace_back("Work that waits for memory gains less from a faster clock.");
   }
   const bool blames_the_host = candidate.rule == long_gap_waste || candidate.rule == wait_waste;
   if (blames_the_host && summary.ranges.empty()) {
@@ -218,7 +243,7 @@ Findings::Findings(const std::vector<Course>& courses, SceneFinder& scenes) : co
   std::ranges::stable_sort(chosen_, std::greater(), &Candidate::at_stake);
   chosen_.resize(std::min(chosen_.size(), max_findings));
   for (Candidate& candidate : chosen_) {
-    if (candidate.rule != slow_steps) {
+    if (candidate.rule < waste_count) {
       scenes.look_for(courses[candidate.process].examples[candidate.rule], candidate.scene);
     }
   }

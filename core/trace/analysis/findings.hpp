@@ -17,7 +17,7 @@ public:
   void put_into_words(const timeline::Info& info, Summary& summary) const;
 
   struct Candidate {
-    std::size_t rule = 0;  // A Waste, or waste_count for slow steps.
+    std::size_t rule = 0;  // A Waste, or one of the rules that follow those.
     std::size_t process = 0;
     std::int64_t at_stake = 0;
     std::int64_t out_of = 0;

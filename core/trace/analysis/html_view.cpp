@@ -1,6 +1,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/json_view.hpp"
 #include "core/trace/analysis/report_files.hpp"
 #include "core/trace/analysis/views.hpp"
@@ -132,6 +133,7 @@ std::string data_of(const Summary& summary, std::string_view title, const Detail
     out.key("report").object([&] {
       out.member("title", title);
       out.key("utilisation").object([&] { write_utilisation(summary, detail, out); });
+      out.key("counters").object([&] { write_counter_charts(summary, detail.limits, out); });
       out.key("frames").array([&] { write_frames(first_of(summary.frames, detail.frames), out); });
       out.key("pictures").objects(summary.pictures, [&](const StepPicture& picture) {
         write_picture(picture, detail.slices, out);

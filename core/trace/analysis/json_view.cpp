@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/idle/idle_views.hpp"
 #include "core/trace/analysis/text_table.hpp"
 #include "core/trace/analysis/views.hpp"
@@ -171,7 +172,8 @@ void write_table(const ResultTable& result, const JsonLimits& limits, JsonOutput
   out.member("title", table.title);
   out.key("columns").objects(table.columns, [&](const timeline::Column& column) {
     out.member("name", column.name);
-    out.member("unit", only_if(column.type == timeline::Type::duration, "ns"));
+    const std::string unit = column.type == timeline::Type::duration ? "ns" : column.unit;
+    out.member("unit", only_if(!unit.empty(), unit));
   });
   out.member("row_count", table.rows.size());
   out.key("rows").array([&] {
@@ -240,6 +242,7 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
     out.member("device_count", line.device_count);
     out.member("device_ns", line.device_time);
   });
+  out.key("counters").array([&] { write_counters(summary, limits, out); });
   out.key("tables").objects(first_of(summary.tables, limits.tables),
                             [&](const ResultTable& table) { write_table(table, limits, out); });
   out.key("unfinished").objects(first_of(summary.unfinished, limits.rows), [&](const auto& work) {

@@ -17,9 +17,10 @@ std::size_t bucket_of(std::uint64_t delay) {
 
 }  // namespace
 
-void LaunchDelayTally::add(std::int64_t delay) {
+void LaunchDelayTally::add(std::int64_t delay, std::int64_t clock_error) {
   if (delay < 0) {
     ++early_;
+    beyond_error_ += -delay > clock_error ? 1 : 0;
     return;
   }
   time_.add(delay);
@@ -42,10 +43,10 @@ std::int64_t LaunchDelayTally::percentile(int percent) const {
 
 void LaunchDelayTally::finish(Summary& summary) const {
   summary.launch_delay = {time_, percentile(50), percentile(99), early_};
-  if (early_ != 0) {
-    summary.notices.push_back("the device's clock and the host's disagree: " + count_text(early_) +
-                              " of " + count_text(early_ + time_.count) +
-                              " launches are stamped later than their work");
+  if (beyond_error_ != 0) {
+    summary.notices.push_back(
+        "the device's clock and the host's disagree: " + count_text(beyond_error_) + " of " +
+        count_text(early_ + time_.count) + " launches are stamped later than their work");
   }
 }
 

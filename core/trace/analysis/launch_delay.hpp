@@ -10,7 +10,8 @@ namespace tracebay::analysis {
 
 class LaunchDelayTally {
 public:
-  void add(std::int64_t delay);
+  // `clock_error` is the stated bound of the work's clock.
+  void add(std::int64_t delay, std::int64_t clock_error);
   void finish(Summary& summary) const;
 
 private:
@@ -23,6 +24,7 @@ private:
 
   Durations time_;
   std::int64_t early_ = 0;
+  std::int64_t beyond_error_ = 0;
   std::vector<Bucket> buckets_;
 };
 

@@ -15,7 +15,7 @@ void for_each_mention(Summary& summary, Visit visit) {
     (std::ranges::for_each(lists, [&](auto& item) { visit(item.process); }), ...);
   };
   visit_all(summary.unfinished, summary.devices, summary.device_copies, summary.steady_states,
-            summary.gaps, summary.findings, summary.pictures);
+            summary.gaps, summary.findings, summary.pictures, summary.series);
   for (Step& step : summary.steps) {
     visit_all(step.processes);
   }
@@ -99,6 +99,7 @@ void ProcessIndex::list_processes(Summary& summary) const {
   compare_processes(summary);
   std::ranges::stable_sort(summary.devices, {}, &DeviceFigures::process);
   std::ranges::stable_sort(summary.device_copies, {}, &DeviceTraffic::process);
+  std::ranges::stable_sort(summary.series, {}, &CounterSeries::process);
   std::ranges::sort(summary.steady_states, {}, &SteadyState::process);
 }
 

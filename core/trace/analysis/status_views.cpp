@@ -108,7 +108,7 @@ std::string labels_of(const timeline::Process& process) {
   return concat("{", join(labels, ","), "}");
 }
 
-struct Metric {
+struct StatusMetric {
   const char* name;
   const char* type;
   const char* help;
@@ -134,7 +134,7 @@ std::string oldest_call(const JudgedProcess& process) {
   return seconds(age);
 }
 
-constexpr auto metrics = std::to_array<Metric>({
+constexpr auto metrics = std::to_array<StatusMetric>({
     {"tracebay_up", "gauge", "Whether the process answers.",
      [](const JudgedProcess& each) { return flag(each.state < State::silent); }},
     {"tracebay_recording", "gauge", "Whether it records.",
@@ -198,7 +198,7 @@ std::string status_as_prometheus(const Verdict& verdict) {
     known = known == nullptr || process.last_seen > known->last_seen ? &process : known;
   }
   std::string text;
-  for (const Metric& metric : metrics) {
+  for (const StatusMetric& metric : metrics) {
     text += concat("# HELP ", metric.name, " ", metric.help, "\n# TYPE ", metric.name, " ",
                    metric.type, "\n");
     for (const auto& [labels, process] : series) {

@@ -5,6 +5,7 @@
 
 #include "core/trace/analysis/activities.hpp"
 #include "core/trace/analysis/copies.hpp"
+#include "core/trace/analysis/counters/counters.hpp"
 #include "core/trace/analysis/device_time.hpp"
 #include "core/trace/analysis/diff/step_figures.hpp"
 #include "core/trace/analysis/findings.hpp"
@@ -13,6 +14,7 @@
 #include "core/trace/analysis/operators/owners.hpp"
 #include "core/trace/analysis/pictures.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
+#include "core/trace/timeline/counters.hpp"
 #include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::analysis {
@@ -102,7 +104,11 @@ Summary outline_of(const Info& info, std::int64_t origin) {
 class Tallies {
 public:
   Tallies(const ProcessIndex& processes, Extras extras)
-      : processes_(processes), extras_(extras), device_time_(processes), copies_(processes) {
+      : processes_(processes),
+        extras_(extras),
+        device_time_(processes),
+        copies_(processes),
+        counters_(processes) {
     if (processes.info().has_stacks) {
       lines_.emplace();
     }
@@ -123,10 +129,18 @@ public:
     }
   }
 
+  void add_counters(const Event& event) {
+    counters_.add(event);
+    if (event.shape == timeline::Shape::counter) {
+      device_time_.add_sample(event);
+    }
+  }
+
   DeviceTimeTally::Outcome finish(Summary& summary) {
     activities_.finish(summary);
     DeviceTimeTally::Outcome outcome = device_time_.finish(summary);
     copies_.finish(summary);
+    counters_.finish(summary);
     launch_delay_.finish(summary);
     summary.ranges =
         by_time(ranges_.finish("ranges", summary.notices).by_name, &OwnerFigures::device_time);
@@ -155,7 +169,8 @@ private:
       copies_.add(slice);
     }
     if (slice.launched != timeline::no_time) {
-      launch_delay_.add(slice.start - slice.launched);
+      launch_delay_.add(slice.start - slice.launched,
+                        processes_.info().sources[slice.source].clock_error_ns.value_or(0));
     }
     if (paths_) {
       paths_->add_work(slice, processes_.process_of(processes_.device_of(slice)));
@@ -196,6 +211,7 @@ private:
   ActivityTally activities_;
   DeviceTimeTally device_time_;
   CopyTally copies_;
+  CounterTally counters_;
   LaunchDelayTally launch_delay_;
   OwnerTally ranges_{timeline::graph_ranges_key};
   OwnerTally operators_{timeline::graph_operators_key};
@@ -208,7 +224,9 @@ DeviceTimeTally::Outcome count_all(timeline::Timeline& input, const ProcessIndex
   Tallies tallies(processes, extras);
   timeline::for_each_event(input, [&](const Event& event) {
     ++summary.records;
-    if (event.shape == timeline::Shape::slice) {
+    if (timeline::holds_counters(event)) [[unlikely]] {
+      tallies.add_counters(event);
+    } else if (event.shape == timeline::Shape::slice) {
       tallies.add(event);
     }
   });

@@ -320,6 +320,61 @@ struct LineFigures {
   std::int64_t device_time = 0;
 };
 
+// Of the samples of a counter.
+struct Spread {
+  std::int64_t count = 0;
+  double min = 0;
+  double max = 0;
+  double total = 0;
+
+  void add(double value) { add(Spread{1, value, value, value}); }
+  void add(const Spread& other) {
+    if (other.count != 0) {
+      min = count == 0 ? other.min : std::min(min, other.min);
+      max = count == 0 ? other.max : std::max(max, other.max);
+      total += other.total;
+      count += other.count;
+    }
+  }
+
+  // There must be a sample. Rounding cannot take it beyond them.
+  [[nodiscard]] double mean() const {
+    return std::clamp(total / static_cast<double>(count), min, max);
+  }
+};
+
+inline constexpr std::size_t counter_bins = 240;
+
+// One field of one counter, over time.
+struct CounterSeries {
+  std::size_t process = 0;
+  std::optional<std::int64_t> device_index;
+  std::string device;
+  std::string counter;
+  std::string field;
+  std::string unit;
+  Spread values;
+  // Equal parts of the trace; none if it is not charted. Between samples, the last value holds.
+  std::vector<Spread> bins;
+
+  [[nodiscard]] std::string name() const {
+    return field == "value" || field == counter ? counter : counter + " " + field;
+  }
+};
+
+// A field of the counters that kernels have.
+struct Metric {
+  std::string name;
+  std::string unit;
+};
+
+struct KernelCounters {
+  std::string name;
+  std::string short_name;                // Only of the top kernels.
+  Durations time;                        // Of the runs that have counters.
+  std::map<std::size_t, Spread> values;  // By index into Summary::metrics.
+};
+
 struct Loss {
   std::string backend;
   std::string reason;
@@ -359,6 +414,9 @@ struct Summary {
   std::vector<OwnerFigures> operators;  // The most of their own first.
   std::vector<ShapeFigures> shapes;
   std::vector<LineFigures> lines;
+  std::vector<CounterSeries> series;
+  std::vector<Metric> metrics;
+  std::vector<KernelCounters> kernel_counters;  // The longest total first.
   std::vector<SteadyState> steady_states;
   std::vector<LongGap> gaps;      // The longest first.
   std::vector<Finding> findings;  // The most at stake first.

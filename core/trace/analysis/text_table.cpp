@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <span>
 
 #include "core/support/text.hpp"
@@ -61,17 +63,63 @@ void TextTable::add(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
+std::size_t TextTable::width_of(std::size_t column) const {
+  std::size_t width = 0;
+  for (const auto& row : std::span(rows_).subspan(1)) {
+    width = std::max(width, character_count(row[column]));
+  }
+  return width == 0 ? 0 : std::max(width, character_count(rows_[0][column]));
+}
+
+void TextTable::narrow(std::size_t column, std::size_t width) {
+  for (auto& row : rows_) {
+    row[column] = shortened(row[column], width);
+  }
+}
+
 std::string TextTable::text() const {
-  std::vector<std::string> lines(rows_.size());
-  for (std::size_t column = 0; column < aligns_.size(); ++column) {
-    std::size_t width = 0;
-    for (const auto& row : std::span(rows_).subspan(1)) {
-      width = std::max(width, character_count(row[column]));
+  std::vector<std::size_t> columns(aligns_.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  return text_of(columns);
+}
+
+std::string TextTable::text_within(std::size_t limit) const {
+  constexpr std::size_t gap = 2;
+  if (aligns_.size() < 2) {
+    return text();
+  }
+  std::size_t widest = 0;
+  for (std::size_t column = 1; column < aligns_.size(); ++column) {
+    widest = std::max(widest, width_of(column));
+  }
+  // The first column must fit beside any other, and gives up at most half of the line for that.
+  TextTable table = *this;
+  table.narrow(0, limit - 2 * gap - std::min(widest, limit / 2));
+  const std::size_t first = gap + table.width_of(0);
+  std::string text;
+  std::vector<std::size_t> block{0};
+  std::size_t used = first;
+  for (std::size_t column = 1; column < aligns_.size(); ++column) {
+    table.narrow(column, limit - first - gap);
+    const std::size_t width = table.width_of(column);
+    if (width != 0 && used + gap + width > limit) {
+      text += table.text_of(block) + "\n";
+      block = {0};
+      used = first;
     }
+    block.push_back(column);
+    used += width != 0 ? gap + width : 0;
+  }
+  return text + table.text_of(block);
+}
+
+std::string TextTable::text_of(const std::vector<std::size_t>& columns) const {
+  std::vector<std::string> lines(rows_.size());
+  for (const std::size_t column : columns) {
+    const std::size_t width = width_of(column);
     if (width == 0) {
       continue;
     }
-    width = std::max(width, character_count(rows_[0][column]));
     for (std::size_t row = 0; row < rows_.size(); ++row) {
       const std::string& cell = rows_[row][column];
       const std::string gap(width - character_count(cell), ' ');
@@ -83,6 +131,17 @@ std::string TextTable::text() const {
     text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
+}
+
+std::string paragraph(const std::string& text, std::size_t indent) {
+  std::string lines;
+  std::size_t used = page_width;
+  for (const std::string& word : split(printable(text), ' ')) {
+    const bool fits = used + 1 + word.size() <= page_width;
+    lines.append(fits ? " " : "\n" + std::string(indent, ' ')).append(word);
+    used = (fits ? used + 1 : indent) + word.size();
+  }
+  return lines;
 }
 
 std::string shortened(std::string_view text, std::size_t limit) {
@@ -98,6 +157,22 @@ std::string shortened(std::string_view text, std::size_t limit) {
 
 std::string figure_text(double value) {
   return fixed(value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+}
+
+std::string number_text(double value) {
+  const double size = std::abs(value);
+  if (size < 1e12 && (size >= 999.5 || size == std::floor(size))) {
+    return (value < 0 ? "-" : "") + count_text(std::llround(size));
+  }
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.3g", value);
+  return text.data();
+}
+
+std::string with_unit(const std::string& name, const std::string& unit) {
+  const bool says_it = name == unit || name.ends_with(" " + unit) ||
+                       name.ends_with("(" + unit + ")") || (unit == "%" && name.ends_with('%'));
+  return unit.empty() || says_it ? name : concat(name, " (", unit, ")");
 }
 
 std::string time_text(std::int64_t nanoseconds) {

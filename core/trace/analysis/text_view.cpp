@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 
+#include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/idle/idle_views.hpp"
 #include "core/trace/analysis/listing.hpp"
 #include "core/trace/analysis/views.hpp"
@@ -11,7 +12,6 @@ namespace tracebay::analysis {
 namespace {
 
 constexpr std::size_t closing_rows = 5;
-constexpr std::size_t list_rows = 32;
 constexpr std::size_t result_rows = 200;
 constexpr std::size_t max_matrix_devices = 16;
 
@@ -247,16 +247,19 @@ std::string results_text(const Summary& summary) {
     Columns columns;
     for (const timeline::Column& column : table.columns) {
       columns.push_back(
-          {column.name, column.type == timeline::Type::text ? left : TextTable::right});
+          {with_unit(column.name, column.type != timeline::Type::duration ? column.unit : ""),
+           column.type == timeline::Type::text ? left : TextTable::right});
     }
-    text += listing(table.title + " (" + result.owner + ")", columns, table.rows, result_rows,
-                    [&](const std::vector<timeline::Cell>& row) {
-                      Cells cells;
-                      for (const timeline::Column& column : table.columns) {
-                        cells.push_back(cell_text(row.at(cells.size()), column));
-                      }
-                      return cells;
-                    });
+    text += listing(
+        table.title + " (" + result.owner + ")", columns, table.rows, result_rows,
+        [&](const std::vector<timeline::Cell>& row) {
+          Cells cells;
+          for (const timeline::Column& column : table.columns) {
+            cells.push_back(cell_text(row.at(cells.size()), column));
+          }
+          return cells;
+        },
+        page_width);
   }
   return text;
 }
@@ -304,7 +307,8 @@ std::string as_text(const Summary& summary, std::size_t top_rows) {
          copies_text(summary) + matrices_text(summary, top_rows) +
          launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
          owners_text(summary, top_rows) + lines_text(summary.lines, top_rows) +
-         results_text(summary) + unfinished_text(summary, top_rows) + loss_text(summary);
+         counters_text(summary, top_rows) + results_text(summary) +
+         unfinished_text(summary, top_rows) + loss_text(summary);
 }
 
 std::string as_closing_text(const Summary& summary) {

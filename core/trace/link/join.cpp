@@ -93,10 +93,13 @@ private:
     if (linkage_.launch == 0) {
       linkage_.launch = ++out_.max_number;
       linkage_.launches = work.kind;
+    } else if (linkage_.launches == Kind::counter) {
+      linkage_.launches = work.kind;  // A kernel's counters may come before it.
     }
     linkage.launch = linkage_.launch;
     linkage.launched = launch_->start;
-    if (launch_->role <= rules_.last_with_arrows && work.ends_flow && linkage_.arrow < UINT16_MAX) {
+    if (launch_->role <= rules_.last_with_arrows && work.ends_flow && work.kind != Kind::counter &&
+        linkage_.arrow < UINT16_MAX) {
       linkage.flow = Flow::end;
       linkage.arrow = linkage_.flow == Flow::start ? ++linkage_.arrow : 0;
       linkage_.flow = Flow::start;

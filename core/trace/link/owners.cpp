@@ -28,7 +28,7 @@ void Owners::settle(const Work& work, const Linkage& linkage) {
     links_.work.push(linkage);
   }
   const bool is_busy = work.is_slice && work.kind != Kind::sync && work.kind != Kind::overhead &&
-                       work.kind != Kind::range;
+                       work.kind != Kind::range && work.kind != Kind::counter;
   if (needs_.makes_spans && linkage.context.range != 0 && is_busy) {
     spans_.add_work(linkage.context.range, work);
   }

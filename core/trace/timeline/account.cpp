@@ -161,7 +161,11 @@ Cell read_cell(const In& json, Type type) {
 
 Out write_table(const Table& table) {
   const auto write_column = [](const Column& column) {
-    return Out{{"name", column.name}, {"type", type_name(column.type)}};
+    Out json{{"name", column.name}, {"type", type_name(column.type)}};
+    if (!column.unit.empty()) {
+      json["unit"] = column.unit;
+    }
+    return json;
   };
   return {{"backend", table.source},
           {"title", table.title},
@@ -172,8 +176,9 @@ Out write_table(const Table& table) {
 Table read_table(const In& json, const Info& info) {
   Table table{index_into(info.sources, json, "backend"), text_at(json, "title")};
   for (const In& column : list_at(json, "columns")) {
-    table.columns.push_back(
-        {text_at(column, "name"), type_named(text_at(column, "type")).value_or(Type::text)});
+    table.columns.push_back({text_at(column, "name"),
+                             type_named(text_at(column, "type")).value_or(Type::text),
+                             text_at(column, "unit")});
   }
   for (const In& row : list_at(json, "rows")) {
     if (row.size() != table.columns.size()) {
@@ -212,6 +217,10 @@ std::string write_account(const Info& info) {
                {"offset", damage.offset},
                {"cause", damage.cause}};
   };
+  const auto write_unit = [](const Units::value_type& unit) {
+    const auto& [category, name, field] = unit.first;
+    return Out{{"category", category}, {"name", name}, {"field", field}, {"unit", unit.second}};
+  };
   std::map<std::string, std::string_view> categories;
   for (const auto& [category, kind] : info.categories) {
     categories[category] = kind_name(kind);
@@ -230,6 +239,7 @@ std::string write_account(const Info& info) {
                     {"devices", list_of(info.devices, write_device)},
                     {"extra_lanes", extra_lanes},
                     {"categories", categories},
+                    {"units", list_of(info.units, write_unit)},
                     {"notices", list_of(info.notices, write_notice)},
                     {"damage", list_of(info.damage, write_damage)},
                     {"unfinished", list_of(info.unfinished, write_unfinished)},
@@ -267,6 +277,10 @@ Info read_account(std::string_view text, const std::string& path) {
   for (const auto& [category, kind] :
        json.value("categories", std::map<std::string, std::string>())) {
     info.categories[category] = kind_named(kind).value_or(Kind::other);
+  }
+  for (const In& unit : list_at(json, "units")) {
+    info.units[{text_at(unit, "category"), text_at(unit, "name"), text_at(unit, "field")}] =
+        text_at(unit, "unit");
   }
   for (const In& notice : list_at(json, "notices")) {
     info.notices.push_back({index_into(info.sources, notice, "backend"), text_at(notice, "text")});

@@ -20,6 +20,9 @@ inline constexpr std::string_view graph_operators_key = "graph operators";
 inline constexpr std::string_view graph_ranges_key = "graph ranges";
 inline constexpr std::string_view path_separator = " > ";
 
+// An instant of torch.profiler's for each allocation and release, with the allocator's totals.
+inline constexpr std::string_view allocation_name = "[memory]";
+
 // On a part of a range that is also recorded as a whole. It adds only its device work.
 inline constexpr std::string_view stretch_key = "stretch";
 

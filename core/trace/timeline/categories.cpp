@@ -28,6 +28,7 @@ constexpr std::array known{
     Category{"python_function", Kind::other, Place::thread},
     Category{"collective_comm", Kind::communication, Place::either},
     Category{"overhead", Kind::overhead, Place::either},
+    Category{"cuda_profiler_range", Kind::counter, Place::either},
 };
 
 // Each vendor has its own of these: cuda_runtime, xpu_runtime, privateuse1_runtime...

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -50,6 +51,8 @@ struct Source {
   std::optional<std::int64_t> clock_error_ns;
 
   [[nodiscard]] std::uint64_t emitted() const { return written + aged_out + total(dropped); }
+  // Whether its times may be off by more than a long gap lasts.
+  [[nodiscard]] bool has_unsure_clock() const { return clock_error_ns > 1'000'000; }
 };
 
 struct Device {
@@ -98,6 +101,7 @@ using Cell = std::variant<std::monostate, std::int64_t, std::uint64_t, double, b
 struct Column {
   std::string name;
   Type type = Type::text;
+  std::string unit;  // May be empty.
 };
 
 // Results that a plugin supplies for summaries and reports.
@@ -107,6 +111,9 @@ struct Table {
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
 };
+
+// The units of counters, by category, name and field. The empty name stands for all others.
+using Units = std::map<std::tuple<std::string, std::string, std::string>, std::string>;
 
 struct Info {
   // Unix ns. A capture's window, or from an imported trace's first event to its last.
@@ -123,6 +130,7 @@ struct Info {
   std::vector<Unfinished> unfinished;
   std::vector<Table> tables;
   std::map<std::string, Kind> categories;  // What the plugins' own categories stand for.
+  Units units;
   // No event has a higher one. Merging moves the ids of later inputs past them.
   std::uint64_t max_correlation = 0;
   std::uint64_t max_external_id = 0;  // Covers range_id too.

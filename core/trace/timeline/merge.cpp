@@ -226,6 +226,7 @@ private:
       info_.tables.emplace_back(table).source += part.first_source;
     }
     info_.categories.insert(own.categories.begin(), own.categories.end());
+    info_.units.insert(own.units.begin(), own.units.end());
     info_.damage.insert(info_.damage.end(), own.damage.begin(), own.damage.end());
     for (const Property& property : own.metadata) {
       add_metadata(property,

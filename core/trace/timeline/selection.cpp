@@ -180,7 +180,7 @@ private:
         if (event.flow != Flow::none) {
           ends.push({event.launch, position, event.flow, event.arrow});
         }
-        has_work |= event.on_device();
+        has_work |= event.on_device() && event.kind != Kind::counter;
         last_end = std::max(last_end, event.end);
         ++position;
       }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/trace/analysis/summary.hpp"
@@ -55,11 +56,21 @@ struct Moment {
   [[nodiscard]] std::int64_t length() const { return to - from; }
 };
 
+// What a device lost to a lowered clock, past the warm-up.
+struct Throttling {
+  std::int64_t lost = 0;
+  std::int64_t busy = 0;  // While it was throttled.
+  std::string device;
+  std::vector<std::string> reasons;  // The longest first.
+  double max_mhz = 0;
+};
+
 struct Course {
   std::vector<Period> periods;  // In order of their start on the host.
   bool has_steps = false;
   std::int64_t work_count = 0;
   std::array<Moment, waste_count> examples;  // The longest of each, past the warm-up.
+  Throttling throttling;                     // Of the device that lost most.
 
   // The latest period that has begun by then, or no_index.
   [[nodiscard]] std::uint32_t latest_at(std::int64_t time) const {

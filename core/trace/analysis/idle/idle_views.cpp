@@ -5,19 +5,6 @@
 namespace tracebay::analysis {
 namespace {
 
-std::string paragraph(const std::string& text) {
-  constexpr std::size_t width = 100;
-  const std::string indent(5, ' ');
-  std::string lines;
-  std::size_t used = width;
-  for (const std::string& word : split(printable(text), ' ')) {
-    const bool fits = used + 1 + word.size() <= width;
-    lines.append(fits ? " " : "\n" + indent).append(word);
-    used = (fits ? used + 1 : indent.size()) + word.size();
-  }
-  return lines;
-}
-
 // In the seconds that --from takes.
 std::string moment_text(std::int64_t time) {
   return std::to_string(static_cast<double>(time) / 1e9) + " s";

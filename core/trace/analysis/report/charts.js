@@ -24,12 +24,16 @@ function bar(parts, whole) {
 const breakdownBar = (time, whole) =>
   bar(partsOf(time).map((size, index) => [PARTS[index].key, size]), whole);
 
+function slotUnder(event, slots) {
+  const box = event.currentTarget.getBoundingClientRect();
+  const slot = Math.floor(((event.clientX - box.left) / box.width) * slots);
+  return Math.max(0, Math.min(slots - 1, slot));
+}
+
 // `describe` gives a title and a text for each of PARTS, for the slot under the pointer.
 function tooltipEvents(slots, describe) {
   const onpointermove = (event) => {
-    const box = event.currentTarget.getBoundingClientRect();
-    const slot = Math.floor(((event.clientX - box.left) / box.width) * slots);
-    const content = describe(Math.max(0, Math.min(slots - 1, slot)));
+    const content = describe(slotUnder(event, slots));
     if (!content) return showTooltip(event);
     const line = (part, index) => html("div", {}, swatch(part), content.texts[index]);
     showTooltip(event, html("strong", {}, content.title), ...PARTS.map(line));
@@ -79,6 +83,14 @@ function axis(direction, marks) {
   const side = direction === "across" ? "left" : "bottom";
   const mark = ([at, text]) => html("span", { style: `${side}: ${100 * at}%` }, text);
   return html("div", { class: `axis ${direction}` }, marks.map(mark));
+}
+
+function timeAxis(firstNs, length, wanted) {
+  const step = tickStep(length, wanted);
+  const first = Math.ceil(firstNs / step) * step;
+  const marks = Array.from({ length: Math.floor((firstNs + length - first) / step) + 1 },
+    (_, index) => first + index * step);
+  return axis("across", marks.map((ns) => [(ns - firstNs) / length, moment(ns, step)]));
 }
 
 // `shares` holds, for each bin in turn, the percentage of each of WORK.

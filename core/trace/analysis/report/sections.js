@@ -58,12 +58,7 @@ function utilisationSection() {
       html("div", { class: "busy" }, show.percent(busyTime(device), device.span_ns)),
     ];
   });
-  const length = (binNs * shares[0].length) / WORK.length;
-  const step = tickStep(length, 8);
-  const first = Math.ceil(firstNs / step) * step;
-  const marks = Array.from({ length: Math.floor((firstNs + length - first) / step) + 1 },
-    (_, index) => first + index * step);
-  const times = axis("across", marks.map((ns) => [(ns - firstNs) / length, moment(ns, step)]));
+  const times = timeAxis(firstNs, (binNs * shares[0].length) / WORK.length, 8);
   const about = `What each device did in each ${show.time(binNs)}, and how busy it was in all. ` +
     "Times count from the start of the trace, as --from and --to do.";
   return section({ id: "utilisation", title: "Utilisation", about, tools: legend() },
@@ -242,31 +237,18 @@ function copiesSection() {
     omitted(data.report.omitted.device_copies, "pairs of devices"));
 }
 
-function pluginSection(table, number) {
-  const plain = (value) =>
-    Number.isInteger(value) ? show.count(value) : String(Number(value.toPrecision(6)));
-  const columns = table.columns.map(({ name: title, unit }, index) => {
-    const numeric = table.rows.every((row) => row[index] == null || typeof row[index] === "number");
-    const text = (row) => (row[index] == null ? "\u2013" : String(row[index]));
-    const format = unit === "ns" ? show.time : plain;
-    return numeric ? numberColumn(title, index, format) : textColumn(title, text);
-  });
-  const about = `From the backend ${table.owner}.`;
-  return section({ id: `table-${number}`, title: table.title, about },
-    columns.length > 0 && sortableTable(columns, table.rows, { firstRows: 25 }),
-    omitted(table.row_count - table.rows.length, "rows"));
-}
-
 showPage(data.report.title, overview(), [
   findingsSection(),
   warningsSection(),
   utilisationSection(),
+  countersSection(),
   idleSection(),
   stepsSection(),
   timelineSection(),
   flameSection(),
   ranksSection(),
   activitySection("kernel", "Kernels"),
+  kernelCountersSection(),
   ...data.tables.map(pluginSection),
   devicesSection(),
   copiesSection(),

@@ -68,6 +68,7 @@ enum class TrackEvent : std::uint32_t {
   flow_ids = 47,
   terminating_flow_ids = 48,
 };
+enum class CounterTrack : std::uint32_t { unit_name = 6 };
 enum class EventType : std::uint8_t { begin = 1, end = 2, instant = 3, counter = 4 };
 
 enum class Annotation : std::uint32_t {

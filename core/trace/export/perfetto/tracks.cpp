@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/trace/timeline/counters.hpp"
+
 namespace tracebay::exporting::perfetto {
 namespace {
 
@@ -131,7 +133,11 @@ std::uint32_t Tracks::counter(const Event& event, std::string_view series) {
       track.add_uint64(Track::parent_uuid, parent);
       track.add_string(Track::name, name);
       track.add_int32(Track::sibling_order_rank, order_rank(max_int32));
-      track.add_message(Track::counter, "", 0);
+      std::string counter;
+      if (const std::string unit = timeline::unit_of(info_, event, series); !unit.empty()) {
+        Message<CounterTrack>(counter).add_string(CounterTrack::unit_name, unit);
+      }
+      track.add_message(Track::counter, counter);
     });
   }
   return uuid;

@@ -10,6 +10,7 @@
 #include "core/trace/export/perfetto/tracks.hpp"
 #include "core/trace/export/trace_properties.hpp"
 #include "core/trace/timeline/byte_sorter.hpp"
+#include "core/trace/timeline/counters.hpp"
 #include "core/trace/timeline/time_order.hpp"
 
 namespace tracebay::exporting {
@@ -19,26 +20,9 @@ namespace {
 using timeline::Arg;
 using timeline::Event;
 using timeline::Symbol;
-using timeline::Type;
 
 constexpr std::uint32_t step_clock = first_private_clock;
 constexpr std::uint64_t events_between_reports = 1U << 16;
-
-std::optional<double> series_value(const Arg& arg) {
-  constexpr double ns_per_microsecond = 1000;
-  switch (arg.is_member ? Type::text : arg.type) {
-    case Type::integer:
-      return static_cast<double>(arg.value.i);
-    case Type::unsigned_integer:
-      return static_cast<double>(arg.value.u);
-    case Type::real:
-      return arg.value.d;
-    case Type::duration:
-      return static_cast<double>(arg.value.i) / ns_per_microsecond;
-    default:
-      return std::nullopt;
-  }
-}
 
 // Events are encoded as they come, since their bytes are far cheaper to sort than they are.
 class Writer {
@@ -64,7 +48,7 @@ public:
       return;
     }
     for (const Arg& arg : event.args) {
-      if (const std::optional<double> value = series_value(arg)) {
+      if (const std::optional<double> value = timeline::series_value(arg)) {
         push({timeline::TimeOrder(event), tracks_.counter(event, arg.key.text()),
               EventType::counter},
              field_room,

@@ -56,7 +56,7 @@ inline void Accounts::add(const RecordWalk& walk, const Record& record) {
   Tally& tally = tallies_[record.source];
   ++tally.records;
   tally.unkept += walk.has_unkept_text() ? 1 : 0;
-  if (record.on_device && record.shape == Shape::slice) {
+  if (record.on_device && record.shape == Shape::slice && record.kind != Kind::counter) {
     ++tally.work;
     launches_.add_work(record.source, record.correlation);
   }

@@ -106,7 +106,7 @@ std::optional<Schema> parse_schema(const Object& json) {
       return std::nullopt;
     }
     schema.fields.push_back({field.text("key"), field.number("type"), field.number("flags"),
-                             field.number("length"), schema.slot_count});
+                             field.number("length"), schema.slot_count, field.text("unit")});
     schema.slot_count += slots;
     schema.has_running_total |= schema.fields.back().is_running_total();
   }

@@ -26,6 +26,7 @@ struct Field {
   std::uint32_t flags = 0;
   std::uint32_t length = 0;
   std::uint32_t slot = 0;  // Of its first value.
+  std::string unit;
 
   [[nodiscard]] bool is_running_total() const {
     return (flags & TRACEBAY_FIELD_RUNNING_TOTAL) != 0 && type == TRACEBAY_TYPE_INT && length == 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/text.hpp"
 #include "core/trace/input/capture/records.hpp"
 
 namespace tracebay::timeline {
@@ -105,6 +106,13 @@ Info describe_capture(const capture::CaptureFile& file,
       info.sources[index].state = TRACEBAY_OK;
     }
     info.has_stacks |= file.counts()[index].stacks != 0;
+    if (const Source& source = info.sources[index]; source.has_unsure_clock()) {
+      info.notices.push_back(
+          {static_cast<std::uint32_t>(index),
+           concat("its times may be off by ",
+                  std::to_string(*source.clock_error_ns / 1'000'000 + 1),
+                  " ms: its clock was read too slowly, jumped, or wraps without saying so")});
+    }
   }
   if (file.clocks().wall_clock_stepped()) {
     info.notices.push_back({0,

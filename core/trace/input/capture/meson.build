@@ -24,6 +24,7 @@ capture_input_dep = declare_dependency(
     'survey.cpp',
     'tables.cpp',
     'triggered_snapshot.cpp',
+    'unit_finder.cpp',
     dependencies: [link_dep, format_dep, json_dep],
     cpp_args: inline_rounding_args,
     kwargs: core_kwargs,

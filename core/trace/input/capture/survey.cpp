@@ -9,6 +9,7 @@
 #include "core/trace/input/capture/accounts.hpp"
 #include "core/trace/input/capture/description.hpp"
 #include "core/trace/input/capture/tables.hpp"
+#include "core/trace/input/capture/unit_finder.hpp"
 #include "core/trace/link/lanes.hpp"
 #include "core/trace/link/linker.hpp"
 
@@ -116,6 +117,7 @@ private:
     if (record.is_table_row) {
       add_table_row(walk, record);
     } else if (record.is_event()) {
+      units_.add(walk, record);
       is_annotated_ |= record.id != 0;
       info_.end = is_open_ended_ ? std::max(info_.end, record.end) : info_.end;
     }
@@ -244,6 +246,7 @@ private:
   std::uint64_t min_operator_ = UINT64_MAX;
   std::uint64_t max_operator_ = 0;
 
+  UnitFinder units_{file_.catalog(), info_.units};
   TableBuilder tables_;
   Symbols row_symbols_;
   Batch row_memory_;

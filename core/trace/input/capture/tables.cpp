@@ -52,8 +52,9 @@ bool TableBuilder::add(const Event& row, const capture::Schema& schema) {
       if (table.columns.size() == max_columns) {
         return false;
       }
-      table.columns.push_back({field.key, column_type(field)});
-      bytes_ += sizeof(Column) + field.key.size() + table.rows.size() * sizeof(Cell);
+      table.columns.push_back({field.key, column_type(field), field.unit});
+      bytes_ +=
+          sizeof(Column) + field.key.size() + field.unit.size() + table.rows.size() * sizeof(Cell);
     }
   }
   std::vector<Cell>& cells = table.rows.emplace_back(table.columns.size());

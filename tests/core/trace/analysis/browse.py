@@ -23,6 +23,7 @@ SNAPSHOT = """() => ({
         [...row.cells].map((cell) => cell.textContent)),
       boxes: [...section.querySelectorAll(".flame button")].map((box) =>
         [box.textContent, Math.round(parseFloat(box.style.width))]),
+      bars: [...section.querySelectorAll(".bar span")].map((part) => parseFloat(part.style.width)),
       painted: [...section.querySelectorAll("canvas")].map((canvas) => {
         const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
         pen.drawImage(canvas, 0, 0);

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from support import capture_builder as cb
+from support.counters import MS, add_table, measured, profiler, sampler
 from support.kineto_files import kernel, launch, operator, span, step, work, write_trace
 
 MARKUP = [
@@ -94,6 +96,17 @@ def test_a_page_stays_under_two_megabytes(tracebay, tmp_path):
         assert report(tracebay, source).stat().st_size < 2_000_000
 
 
+def test_a_page_of_many_counters_stays_under_two_megabytes(tracebay, tmp_path):
+    capture = cb.CaptureBuilder()
+    fields = measured(**{f"{number}{'<' * 300}": "<" * 60 for number in range(30)})
+    run = profiler(capture, fields)
+    for number in range(100):
+        values = [float(number * field) for field in range(30)]
+        sampler(capture, f"{number % 20}{'<' * 300}", fields)(number * 10 * MS, *values)
+        run(f"{number}{'<' * 300}", number * MS, number * MS + 5, 0, *values)
+    assert report(tracebay, capture.write(tmp_path / "capture")).stat().st_size < 2_000_000
+
+
 def test_markup_cannot_leave_the_data(tracebay, tmp_path):
     path = write_trace(tmp_path / "t.json", [kernel(name, 0, 1) for name in MARKUP])
     data = report(tracebay, path).read_text().partition('type="application/json">')[2]
@@ -176,6 +189,33 @@ def test_the_page_leads_with_findings_and_has_a_flame_graph_and_a_timeline(brows
     assert sections["timeline"]["painted"] == [True, True]
     assert text.endswith("6 ms") and zoomed["sections"]["timeline"]["text"].endswith("4.5 ms")
     assert pointed["tooltip"].startswith("load batch\n6.00 ms")
+    assert "img" not in first["tags"]
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_the_page_draws_counters_and_percentages(browse, tmp_path):
+    capture = cb.CaptureBuilder()
+    power = sampler(capture, MARKUP[1], measured(draw="W"))
+    for time, watts in (0, 100.0), (250, 700.0), (999, 400.0):
+        power(time * MS, watts)
+    run = profiler(capture, measured(busy="%", read=MARKUP[1]))
+    run("gemm", MS, 5 * MS, 0, 80.0, 2048.0)
+    run("relu", 6 * MS, 7 * MS, 0, 12.5, None)
+    fields = [("layer", cb.STRING), ("stall %", cb.DOUBLE), *measured(read="GB/s")]
+    add_table(capture, "Layers", fields, [("a", 25.0, 50.0), ("b", 140.0, 1.5), ("c", None, 2.0)])
+
+    first, pointed = browse(capture.write(tmp_path / "capture"), ["hover", "#counters svg"])
+    series, kernels, table = map(first["sections"].get, ("counters", "kernel-counters", "table-0"))
+    assert series["rows"] == [[f"{MARKUP[1]} draw", "ACME 0", "", "100 W", "400 W", "700 W", "3"]]
+    assert series["drawn"] == ["area", "line"]
+    assert pointed["tooltip"].endswith("700 W")
+    assert kernels["rows"] == [
+        ["gemm", "1", "4.00 ms", "80", "2,048"],
+        ["relu", "1", "1.00 ms", "12.5", "\u2013"],
+    ]
+    assert (kernels["bars"], table["bars"]) == ([80, 12.5], [25, 100])
+    assert "read (GB/s)" in table["text"]
     assert "img" not in first["tags"]
 
 

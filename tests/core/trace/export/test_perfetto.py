@@ -158,7 +158,7 @@ def test_tracks_arguments_counters_and_loss(tracebay, tmp_path):
     job.kernel("overlaps", 4000, 6000)
     job.annotation("range", 500, 7000)
     job.note("thread", 0, tid=4242, name="trainer")
-    series = [("watts", cb.DOUBLE), ("fan", cb.INT)]
+    series = [("watts", cb.DOUBLE, 0, 0, "W"), ("fan", cb.INT)]
     power = job.schema("power", cb.COUNTER, series, shape=cb.COUNTER_SHAPE)
     job.record(power, "board", 2000, 2000, values=[71.5, -3])
     job.record(power, "board", 3000, 3000, values=[float("nan"), 4])
@@ -175,7 +175,7 @@ def test_tracks_arguments_counters_and_loss(tracebay, tmp_path):
             join process p using (upid) where s.name = 'range'""",
         args="""select key, coalesce(int_value, real_value, string_value) as value
             from slice join args using (arg_set_id) where name = 'typed' and key like 'debug.%'""",
-        counters="""select name, ts, value from counter
+        counters="""select name, ts, value, unit from counter
             join counter_track t on t.id = track_id order by name, ts""",
         about="""select name, extract_arg(arg_set_id, 'debug.tracebay') as account
             from slice where category = 'metadata' order by id""",
@@ -193,6 +193,7 @@ def test_tracks_arguments_counters_and_loss(tracebay, tmp_path):
         ("board fan", 3000, 4),
         ("board watts", 2000, 71.5),
     ]
+    assert [counter["unit"] or None for counter in loaded["counters"]] == [None, None, "W"]
     information, loss, _no_launches = loaded["about"]
     assert json.loads(information["account"])["backends"][1]["dropped"] == 7
     assert "7 dropped (no room: 7)" in loss["name"]

@@ -4,6 +4,7 @@ import pytest
 from support import capture_builder as cb
 from support.accounts import account
 from support.capture_builder import SECOND, CaptureBuilder, Raw
+from support.kineto_files import summary
 from support.trace_checks import export, named, notices, span
 
 HOUR = 3600 * SECOND
@@ -80,6 +81,34 @@ def test_drift_is_corrected_and_a_held_up_reading_ignored(tracebay):
     trace = vendor_trace(tracebay, lambda time: 77 + time * 10_001 // 100_000, readings)
     assert span(trace, named(trace, "k")) == pytest.approx((5 * SECOND, 5_001_000_000), abs=20)
     assert 100 <= account(trace, "acme")["clock_error_ns"] <= 200
+
+
+@pytest.mark.parametrize(
+    ("ticks", "width", "error"),
+    [
+        (lambda time: 1 + time // 10, 900_000, None),
+        (lambda time: 1 + time // 10, 6_500_000, "7 ms"),
+        (lambda time: (3 * 2**28 + time // 10) % 2**30, 200, "10738 ms"),
+    ],
+    ids=["sound", "read slowly", "wraps"],
+)
+def test_a_clock_error_that_is_too_large_to_trust_is_reported(tracebay, ticks, width, error):
+    trace = vendor_trace(tracebay, ticks, [(SECOND, 0, width), (9 * SECOND, 0, width)])
+    said = [notice.partition(":")[0] for notice in notices(trace) if "clock" in notice]
+    assert said == ([f"its times may be off by {error}"] if error else [])
+
+
+@pytest.mark.parametrize(("early", "alarms"), [(15_000, 0), (25_000, 1)])
+def test_work_before_its_launch_is_no_alarm_within_the_clocks_error(tracebay, early, alarms):
+    capture = CaptureBuilder()
+    clock = capture.clock(SECOND)
+    capture.reading(clock, 100_000, 100_000, width=20_000)
+    capture.launch(500_000, 501_000, 1)
+    schema = capture.schema("kernel", cb.KERNEL, clock=clock)
+    capture.record(schema, "k", 500_000 - early, 600_000, correlation=1)
+    result = summary(tracebay, capture.write(tracebay.folder / "capture"))
+    assert result["launch_delay"]["early"] == 1
+    assert len(result["notices"]) == alarms
 
 
 def test_a_clock_without_readings_is_not_guessed_at(tracebay):
