@@ -5,12 +5,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <thread>
 
 #include "core/host/session/session.hpp"
@@ -32,6 +35,8 @@ constexpr Step creating{"while it was created", 5s};
 constexpr Step starting{"while it was started", 5s};
 constexpr Step stopping{"while it was stopped", 30s};
 
+constexpr std::size_t max_settings = 256;
+
 // In memory that parent and child share.
 struct Answer {
   std::atomic<const Step*> step;  // Null once the child is done.
@@ -40,6 +45,9 @@ struct Answer {
   tracebay_message version;
   tracebay_message library;
   tracebay_message obstacle;
+  bool states_settings;
+  std::size_t setting_count;
+  std::array<std::array<tracebay_message, 3>, max_settings> settings;
 };
 
 void set(tracebay_message& message, const std::string& text) {
@@ -47,11 +55,29 @@ void set(tracebay_message& message, const std::string& text) {
   text.copy(message.text, sizeof message.text - 1);
 }
 
-void load_and_probe(const std::string& path, Answer& answer) {
+void copy_settings(const loader::Plugin& plugin, Answer& answer) {
+  const auto stated = plugin.extension<tracebay_settings_extension>(TRACEBAY_EXTENSION_SETTINGS);
+  const std::size_t count = stated.settings != nullptr ? stated.setting_count : 0;
+  for (const auto& setting : std::span(stated.settings, std::min(count, max_settings))) {
+    auto& [key, usual, help] = answer.settings[answer.setting_count];
+    set(key, setting.key != nullptr ? setting.key : "");
+    set(usual, setting.usual != nullptr ? setting.usual : "");
+    set(help, setting.help != nullptr ? setting.help : "");
+    ++answer.setting_count;
+  }
+  answer.states_settings = stated.size != 0;
+}
+
+void load_and_probe(const std::string& path, const std::optional<std::string>& wanted,
+                    Answer& answer) {
   const loader::Plugin plugin = loader::open_plugin(path);
   set(answer.name, plugin.name);
   set(answer.version, plugin.version);
   answer.abi_version = plugin.table.abi_version;
+  if (wanted && plugin.name != *wanted) {
+    return;
+  }
+  copy_settings(plugin, answer);
   answer.step = &probing;
   const auto [outcome, library] = plugin.probe(TRACEBAY_PROBE_THOROUGH);
   set(answer.library, library);
@@ -91,7 +117,7 @@ std::optional<int> await(pid_t child, const Answer& answer) {
   return status;
 }
 
-void run_apart(void (*body)(const std::string&, Answer&), const std::string& path, Answer& answer) {
+void run_apart(const std::function<void()>& body, Answer& answer) {
   answer.step = &loading;
   const pid_t child = fork();
   if (child < 0) {
@@ -101,7 +127,7 @@ void run_apart(void (*body)(const std::string&, Answer&), const std::string& pat
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     try {
-      body(path, answer);
+      body();
     } catch (const std::exception& error) {
       set(answer.obstacle, error.what());
     }
@@ -119,21 +145,29 @@ void run_apart(void (*body)(const std::string&, Answer&), const std::string& pat
 
 }  // namespace
 
-Trial try_plugin(const std::string& path) {
+Trial try_plugin(const std::string& path, const std::optional<std::string>& wanted) {
   void* shared =
       mmap(nullptr, sizeof(Answer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) {
     throw Error("cannot start a process: " + errno_text(errno));
   }
   auto& answer = *new (shared) Answer{};
-  run_apart(load_and_probe, path, answer);
+  run_apart([&] { load_and_probe(path, wanted, answer); }, answer);
   // Also if it is unavailable, since a session starts it all the same.
-  if (answer.step == nullptr && *answer.name.text != '\0') {
-    run_apart(run_session, path, answer);
+  if (answer.step == nullptr && *answer.name.text != '\0' &&
+      (!wanted || *wanted == answer.name.text)) {
+    run_apart([&] { run_session(path, answer); }, answer);
   }
   using loader::text_of;
   Trial trial{text_of(answer.name), text_of(answer.version), answer.abi_version,
               text_of(answer.library), text_of(answer.obstacle)};
+  if (answer.states_settings) {
+    trial.settings.emplace();
+    for (const auto& [key, usual, help] :
+         std::span(answer.settings).first(std::min(answer.setting_count, max_settings))) {
+      trial.settings->push_back({text_of(key), text_of(usual), text_of(help)});
+    }
+  }
   munmap(shared, sizeof(Answer));
   return trial;
 }

@@ -12,6 +12,7 @@
 #include "core/host/loader/discovery.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "core/trace/analysis/text_table.hpp"
 
 namespace tracebay::cli {
 namespace {
@@ -25,11 +26,11 @@ struct Listing {
   std::vector<loader::Skipped> skipped;
 };
 
-Listing try_all() {
+Listing try_all(const std::optional<std::string>& wanted) {
   const loader::Catalogue catalogue = loader::discover(library_folder());
   Listing listing{.skipped = catalogue.skipped};
   for (const std::string& path : catalogue.files) {
-    const Trial trial = try_plugin(path);
+    const Trial trial = try_plugin(path, wanted);
     const auto earlier = std::ranges::find(listing.plugins, trial.name, &Listed::name);
     if (trial.name.empty()) {
       listing.skipped.push_back({path, trial.obstacle});
@@ -42,7 +43,20 @@ Listing try_all() {
   return listing;
 }
 
-std::string as_json(const Listing& listing) {
+Listing only(const std::string& name, const Listing& listing) {
+  const auto found = std::ranges::find(listing.plugins, name, &Listed::name);
+  if (found != listing.plugins.end()) {
+    return {.plugins = {*found}};
+  }
+  std::vector<std::string> names(listing.plugins.size());
+  std::ranges::transform(listing.plugins, names.begin(), &Listed::name);
+  throw invalid_argument(
+      concat("no plugin is named \"", name, "\"; ",
+             names.empty() ? "none was found" : "there are " + join(names, ", "),
+             listing.skipped.empty() ? "" : ". `tracebay plugins` says which files were skipped"));
+}
+
+std::string as_json(const Listing& listing, bool with_settings) {
   using Json = nlohmann::ordered_json;
   const auto text_or_null = [](const std::string& text) {
     return text.empty() ? Json() : Json(text);
@@ -56,6 +70,15 @@ std::string as_json(const Listing& listing) {
                                {"library", text_or_null(plugin.library)},
                                {"available", plugin.obstacle.empty()},
                                {"reason", text_or_null(plugin.obstacle)}});
+    if (with_settings) {
+      Json& settings = json["plugins"].back()["settings"] =
+          plugin.settings ? Json::array() : Json();
+      for (const SettingHelp& setting : plugin.settings.value_or(std::vector<SettingHelp>())) {
+        settings.push_back({{"key", setting.key},
+                            {"default", text_or_null(setting.usual)},
+                            {"help", setting.help}});
+      }
+    }
   }
   for (const loader::Skipped& file : listing.skipped) {
     json["skipped"].push_back({{"path", file.path}, {"reason", file.reason}});
@@ -82,20 +105,47 @@ std::string as_table(const Listing& listing) {
   return text;
 }
 
+std::string settings_text(const Listed& plugin) {
+  if (!plugin.settings || plugin.settings->empty()) {
+    return plugin.settings ? "\nIt has no settings.\n" : "\nIt does not describe its settings.\n";
+  }
+  std::string text =
+      fmt::format("\nSettings, as in --config '{{\"{}\": {{\"KEY\": VALUE}}}}':\n", plugin.name);
+  for (const SettingHelp& setting : *plugin.settings) {
+    text += concat("  ", printable(setting.key),
+                   setting.usual.empty() ? "" : " (default: " + printable(setting.usual) + ")",
+                   analysis::paragraph(setting.help, 6), "\n");
+  }
+  return text;
+}
+
+struct PluginsArguments {
+  std::optional<std::string> name;
+  std::string format = "table";
+};
+
+int list_plugins(const PluginsArguments& arguments) {
+  const auto name = arguments.name ? std::optional(trimmed_lower(*arguments.name)) : std::nullopt;
+  const Listing listing = name ? only(*name, try_all(name)) : try_all(name);
+  const std::string text =
+      arguments.format == "json"
+          ? as_json(listing, name.has_value())
+          : as_table(listing) + (name ? settings_text(listing.plugins.front()) : "");
+  std::fputs(text.c_str(), stdout);
+  finish_output("the list");
+  return 0;
+}
+
 }  // namespace
 
 Command plugins_command() {
-  const auto format = std::make_shared<std::string>("table");
-  return {"plugins",
-          "List the plugins, and whether each can trace on this machine",
-          {{"--format", "FORMAT", "How to print them", format.get(), false, {"table", "json"}}},
-          [format] {
-            const Listing listing = try_all();
-            const std::string text = *format == "json" ? as_json(listing) : as_table(listing);
-            std::fputs(text.c_str(), stdout);
-            finish_output("the list");
-            return 0;
-          }};
+  const auto arguments = std::make_shared<PluginsArguments>();
+  return {
+      "plugins",
+      "List the plugins, and whether each can trace on this machine",
+      {{"NAME", "BACKEND", "Show only this one, with its settings", &arguments->name},
+       {"--format", "FORMAT", "How to print them", &arguments->format, false, {"table", "json"}}},
+      [arguments] { return list_plugins(*arguments); }};
 }
 
 }  // namespace tracebay::cli

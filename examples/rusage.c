@@ -100,9 +100,10 @@ static tracebay_status sample(void* instance, tracebay_message* message) {
 }
 
 static tracebay_id declare_counter(const backend* self, uint16_t type, const char* first_key,
-                                   const char* second_key) {
+                                   const char* second_key, const char* unit) {
   const tracebay_field fields[] = {{.key = first_key, .type = type},
                                    {.key = second_key, .type = type}};
+  const char* const units[] = {unit, unit};
   const tracebay_schema schema = {
       .size = sizeof schema,
       .kind = TRACEBAY_KIND_COUNTER,
@@ -112,6 +113,7 @@ static tracebay_id declare_counter(const backend* self, uint16_t type, const cha
       .category = "rusage",
       .fields = fields,
       .field_count = 2,
+      .units = units,
   };
   return self->host->declare_schema(self->sink, &schema);
 }
@@ -127,11 +129,20 @@ static tracebay_status start(void* instance, tracebay_message* message) {
   const tracebay_track track = {.size = sizeof track, .device = device.index, .name = "Usage"};
   self->host->declare_device(self->sink, &device);
   self->track = self->host->declare_track(self->sink, &track);
-  self->time_schema = declare_counter(self, TRACEBAY_TYPE_DOUBLE, "user", "system");
-  self->time_name = intern(self, "Processor time (ms)");
-  self->fault_schema = declare_counter(self, TRACEBAY_TYPE_INT, "minor", "major");
+  self->time_schema = declare_counter(self, TRACEBAY_TYPE_DOUBLE, "user", "system", "ms");
+  self->time_name = intern(self, "Processor time");
+  self->fault_schema = declare_counter(self, TRACEBAY_TYPE_INT, "minor", "major", NULL);
   self->fault_name = intern(self, "Page faults");
   return sample(instance, message);
+}
+
+/* What `tracebay plugins rusage` prints. */
+static const void* get_extension(const char* name) {
+  static const tracebay_setting_help help = {
+      "children", "false", "Counts the children that were waited for, and not the process."};
+  static const tracebay_settings_extension settings = {
+      .size = sizeof settings, .settings = &help, .setting_count = 1};
+  return strcmp(name, TRACEBAY_EXTENSION_SETTINGS) == 0 ? &settings : NULL;
 }
 
 static const tracebay_plugin plugin = {
@@ -145,6 +156,7 @@ static const tracebay_plugin plugin = {
     .flush = sample,
     .stop = sample,
     .destroy = free,
+    .get_extension = get_extension,
 };
 
 const tracebay_plugin* tracebay_plugin_entry(uint32_t host_abi_version) {

@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <set>
+#include <span>
+
 #include "cli/check/child.hpp"
 #include "cli/check/exports.hpp"
 #include "cli/check/instance.hpp"
@@ -10,6 +13,7 @@
 #include "cli/check/scenarios.hpp"
 #include "core/host/loader/library_file.hpp"
 #include "core/support/error.hpp"
+#include "core/support/text.hpp"
 
 namespace tracebay::check {
 namespace {
@@ -74,6 +78,24 @@ void check_extension(const loader::Plugin& plugin, const char* name) {
   }
 }
 
+void check_settings_help(const loader::Plugin& plugin) {
+  const auto stated = plugin.extension<tracebay_settings_extension>(TRACEBAY_EXTENSION_SETTINGS);
+  if (!tell::require(stated.settings != nullptr || stated.setting_count == 0, Check::tables,
+                     "its settings are null")) {
+    return;
+  }
+  std::set<std::string> keys;
+  for (const tracebay_setting_help& setting : std::span(stated.settings, stated.setting_count)) {
+    const std::string key = setting.key != nullptr ? setting.key : "";
+    const std::string subject = "the setting \"" + key + "\"";
+    tell::require(!key.empty() && key == trimmed_lower(key), Check::tables,
+                  subject + " cannot be set: keys arrive trimmed and in lower case");
+    tell::require(keys.insert(key).second, Check::tables, subject + " is described twice");
+    tell::require(setting.help != nullptr && *setting.help != '\0', Check::tables,
+                  subject + " has no help");
+  }
+}
+
 void check_tables(const loader::Plugin& plugin) {
   check_size(plugin, "its table", plugin.table.size, sizeof(tracebay_plugin));
   if (plugin.table.get_extension != nullptr) {
@@ -86,6 +108,8 @@ void check_tables(const loader::Plugin& plugin) {
     check_extension<tracebay_fork_extension>(plugin, TRACEBAY_EXTENSION_FORK);
     check_extension<tracebay_pause_extension>(plugin, TRACEBAY_EXTENSION_PAUSE);
     check_extension<tracebay_stop_extension>(plugin, TRACEBAY_EXTENSION_STOP);
+    check_extension<tracebay_settings_extension>(plugin, TRACEBAY_EXTENSION_SETTINGS);
+    check_settings_help(plugin);
   }
   tell::ran(Check::tables);
 }

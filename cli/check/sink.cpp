@@ -1,11 +1,13 @@
 #include "cli/check/sink.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "cli/check/child.hpp"
 #include "core/host/loader/plugin.hpp"
 #include "core/host/session/arg_check.hpp"
+#include "core/support/text.hpp"
 
 namespace tracebay::check {
 namespace {
@@ -49,6 +51,18 @@ bool has_valid_fields(const tracebay_schema& schema, const std::string& subject)
            declared_well(!sums || field.type == TRACEBAY_TYPE_INT,
                          named + " is a running total, but no INT");
   });
+}
+
+bool has_valid_units(const tracebay_schema& schema, const std::string& subject) {
+  constexpr std::size_t max_length = 64;
+  const auto is_valid = [](const char* unit) {
+    return unit == nullptr ||
+           (strnlen(unit, max_length + 1) <= max_length && printable(unit) == unit);
+  };
+  return declared_well(
+      schema.units == nullptr ||
+          std::ranges::all_of(std::span(schema.units, schema.field_count), is_valid),
+      subject + " has a unit that is no short text; does it have one for each field?");
 }
 
 }  // namespace
@@ -118,7 +132,8 @@ tracebay_id Sink::declare_schema(const tracebay_schema* schema) {
                      subject + " has an unknown kind, shape, place, flow or work") ||
       !require_id(schema->shape == TRACEBAY_SHAPE_ROW || times.has_clock(schema->clock),
                   schema->clock, Check::declarations, "the clock of " + subject) ||
-      !has_valid_fields(*schema, subject)) {
+      !has_valid_fields(*schema, subject) ||
+      !has_valid_units(loader::sized_copy(schema), subject)) {
     return 0;
   }
   Schema kept{loader::sized_copy(schema), schema->category, 0, {}};
@@ -137,12 +152,15 @@ tracebay_id Sink::declare_schema(const tracebay_schema* schema) {
   return schemas_.emplace(new_id(), std::move(kept)).first->first;
 }
 
-tracebay_id Sink::declare_clock(const char* name, std::uint64_t ticks_per_second) {
-  if (!declared_well(name != nullptr && ticks_per_second != 0, "a clock has no name or no rate")) {
+tracebay_id Sink::declare_clock(const char* name, std::uint64_t ticks_per_second,
+                                std::optional<std::uint32_t> bits) {
+  if (!declared_well(name != nullptr && ticks_per_second != 0, "a clock has no name or no rate") ||
+      !declared_well(!bits || (*bits >= 1 && *bits <= 64),
+                     "a clock's width is not from 1 to 64 bits")) {
     return 0;
   }
   const tracebay_id id = new_id();
-  times.declare_clock(id, name, ticks_per_second);
+  times.declare_clock(id, name, ticks_per_second, bits);
   return id;
 }
 
@@ -197,7 +215,8 @@ bool Sink::emit(const tracebay_record& record) {
       Check::kinds, subject + " is of a kind that the session did not ask for");
   if (!is_table_row) {
     times.add(declared.clock, record.start,
-              declared.shape == TRACEBAY_SHAPE_SLICE ? record.end : record.start, subject);
+              declared.shape == TRACEBAY_SHAPE_SLICE ? std::optional(record.end) : std::nullopt,
+              subject);
   }
   return true;
 }

@@ -4,6 +4,7 @@
 #include <tracebay/plugin.h>
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ public:
   bool declare_device(const tracebay_device* device);
   tracebay_id declare_track(const tracebay_track* track);
   tracebay_id declare_schema(const tracebay_schema* schema);
-  tracebay_id declare_clock(const char* name, std::uint64_t ticks_per_second);
+  tracebay_id declare_clock(const char* name, std::uint64_t ticks_per_second,
+                            std::optional<std::uint32_t> bits = {});
   bool sample_clock(tracebay_id clock, std::uint64_t ticks, std::uint64_t raw_before,
                     std::uint64_t raw_after);
   bool emit(const tracebay_record& record);

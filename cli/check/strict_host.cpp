@@ -116,6 +116,13 @@ tracebay_id declare_clock(tracebay_sink number, const char* name, std::uint64_t 
                        [&](Sink& sink) { return sink.declare_clock(name, ticks_per_second); });
 }
 
+tracebay_id declare_wrapping_clock(tracebay_sink number, const char* name,
+                                   std::uint64_t ticks_per_second, std::uint32_t bits) {
+  return accept_for_id(number, "declare_wrapping_clock", [&](Sink& sink) {
+    return sink.declare_clock(name, ticks_per_second, bits);
+  });
+}
+
 tracebay_status sample_clock(tracebay_sink number, tracebay_id clock, std::uint64_t ticks,
                              std::uint64_t raw_before, std::uint64_t raw_after) {
   return accept_for_status(number, "sample_clock", [&](Sink& sink) {
@@ -152,9 +159,10 @@ tracebay_status add_metadata(tracebay_sink number, const tracebay_arg* entry) {
 }
 
 constexpr tracebay_host table(std::uint32_t size, std::uint32_t abi_version) {
-  return {size,         abi_version,    get_extension, write_log,      set_state,
-          intern,       declare_device, declare_track, declare_schema, declare_clock,
-          sample_clock, emit,           link,          report_loss,    add_metadata};
+  return {size,           abi_version,   get_extension,  write_log,
+          set_state,      intern,        declare_device, declare_track,
+          declare_schema, declare_clock, sample_clock,   emit,
+          link,           report_loss,   add_metadata,   declare_wrapping_clock};
 }
 
 struct LongerHost {

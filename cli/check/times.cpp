@@ -1,5 +1,6 @@
 #include "cli/check/times.hpp"
 
+#include <algorithm>
 #include <tracebay/sdk/clock.hpp>
 
 #include "cli/check/child.hpp"
@@ -40,8 +41,18 @@ void Times::close_and_check() {
   }
 }
 
-void Times::declare_clock(tracebay_id id, const std::string& name, std::uint64_t ticks_per_second) {
-  clocks_[id] = {name, static_cast<double>(ticks_per_second)};
+void Times::declare_clock(tracebay_id id, const std::string& name, std::uint64_t ticks_per_second,
+                          std::optional<std::uint32_t> bits) {
+  Clock& clock = clocks_[id] = {name, static_cast<double>(ticks_per_second)};
+  if (bits) {
+    clock.highest >>= 64 - *bits;
+    clock.wrapping = std::make_shared<capture::WrappingClock>(ticks_per_second, *bits);
+  }
+}
+
+bool Times::fits(const Clock& clock, std::uint64_t ticks, const std::string& what) {
+  return tell::require(ticks <= clock.highest, Check::times,
+                       what + " has more bits than the clock \"" + clock.name + "\" declares");
 }
 
 bool Times::has_clock(tracebay_id id) const { return clocks_.contains(id); }
@@ -52,18 +63,28 @@ void Times::sample(tracebay_id id, std::uint64_t ticks, std::uint64_t raw_before
   const bool is_recent = difference(opened_, raw_before) / 1e9 < slack_seconds;
   if (tell::require(is_recent && raw_before <= raw_after && raw_after <= raw_now(), Check::times,
                     "a sample of the clock \"" + clock.name +
-                        "\" is not between two readings of CLOCK_MONOTONIC_RAW")) {
+                        "\" is not between two readings of CLOCK_MONOTONIC_RAW") &&
+      fits(clock, ticks, "a sample")) {
+    ticks = clock.wrapping ? clock.wrapping->sample(ticks, raw_before) : ticks;
     clock.samples.push_back({ticks, raw_before, raw_after});
   }
 }
 
-void Times::add(tracebay_id clock, std::uint64_t start, std::uint64_t end,
+void Times::add(tracebay_id clock, std::uint64_t start, std::optional<std::uint64_t> slice_end,
                 const std::string& record) {
+  Clock& used = clocks_[clock];
+  std::uint64_t end = slice_end.value_or(start);
+  if (!fits(used, std::max(start, end), "a time of " + record)) {
+    return;
+  }
+  if (used.wrapping && (!slice_end || start != 0 || end != 0)) {
+    end = used.wrapping->recent(end, raw_now());
+    start = used.wrapping->before(end, start);
+  }
   if (!tell::require(start != 0 && end != 0, Check::times, record + " has a time of 0") ||
       !tell::require(start <= end, Check::times, record + " ends before it starts")) {
     return;
   }
-  Clock& used = clocks_[clock];
   if (start < used.earliest.ticks) {
     used.earliest = {start, record};
   }

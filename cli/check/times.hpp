@@ -5,8 +5,12 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "core/host/writer/wrapping_clock.hpp"
 
 namespace tracebay::check {
 
@@ -16,13 +20,15 @@ public:
   void open();
   void close_and_check();
 
-  void declare_clock(tracebay_id id, const std::string& name, std::uint64_t ticks_per_second);
+  void declare_clock(tracebay_id id, const std::string& name, std::uint64_t ticks_per_second,
+                     std::optional<std::uint32_t> bits);
   [[nodiscard]] bool has_clock(tracebay_id id) const;
   void sample(tracebay_id id, std::uint64_t ticks, std::uint64_t raw_before,
               std::uint64_t raw_after);
 
-  // `record` names it in a violation.
-  void add(tracebay_id clock, std::uint64_t start, std::uint64_t end, const std::string& record);
+  // `record` names it in a violation. Only a slice has an end.
+  void add(tracebay_id clock, std::uint64_t start, std::optional<std::uint64_t> slice_end,
+           const std::string& record);
 
 private:
   struct Sample {
@@ -42,8 +48,11 @@ private:
     std::vector<Sample> samples;
     Extreme earliest{UINT64_MAX, ""};
     Extreme latest{0, ""};
+    std::uint64_t highest = UINT64_MAX;  // That its width allows.
+    std::shared_ptr<capture::WrappingClock> wrapping;
   };
 
+  static bool fits(const Clock& clock, std::uint64_t ticks, const std::string& what);
   void sample_posix_clocks();
   void check_rate(const Clock& clock) const;
   void check_window(const Clock& clock) const;

@@ -12,6 +12,7 @@ namespace {
 
 struct Backend : sdk::InjectedBackend {
   static constexpr std::array<const char*, 2> exported_symbols{"__itt_api_init", nullptr};
+  static constexpr std::array<tracebay_setting_help, 0> settings_help{};
 
   explicit Backend(const tracebay_plugin_options& options)
       : InjectedBackend(options, "INTEL_LIBITTNOTIFY64", current_session) {}

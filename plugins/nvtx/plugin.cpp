@@ -13,6 +13,7 @@ namespace {
 struct Backend : sdk::InjectedBackend {
   static constexpr std::array<const char*, 3> exported_symbols{
       "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension", nullptr};
+  static constexpr std::array<tracebay_setting_help, 0> settings_help{};
 
   explicit Backend(const tracebay_plugin_options& options)
       : InjectedBackend(options, "NVTX_INJECTION64_PATH", current_session) {}

@@ -2,6 +2,7 @@
 // makes a process leave a file.
 #include <tracebay/plugin.h>
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,6 +17,12 @@ namespace {
 
 class Backend {
 public:
+  static constexpr std::array<tracebay_setting_help, 2> settings_help{{
+      {"gc", "true", "Records each pause of the garbage collector."},
+      {"stacks", "true with --detail full",
+       "Records the Python stack of each launch, and of each outermost operator."},
+  }};
+
   static void probe(std::uint32_t /*flags*/, std::string& /*library*/) {}
 
   explicit Backend(const tracebay_plugin_options& options)

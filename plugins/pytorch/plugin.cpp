@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <tracebay/plugin.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -102,6 +103,14 @@ void attach_if_loaded() {
 
 class Backend {
 public:
+  static constexpr std::array<tracebay_setting_help, 3> settings_help{{
+      {"operators", "true unless --detail light", "Records operators, and not only ranges."},
+      {"shapes", "true with --detail full", "Records the shapes and types of operators' inputs."},
+      {"step", nullptr,
+       "The name of the range that is a step. It may end in *. Without it, a step ends when the "
+       "optimiser's does."},
+  }};
+
   static void probe(std::uint32_t /*flags*/, std::string& library) {
     library = sdk::mapped_path(library_name).value_or("");
   }

@@ -12,7 +12,7 @@
 typedef struct backend {
   const tracebay_host* host;
   tracebay_sink sink;
-  uint64_t kinds;
+  uint64_t kinds, origin;
   tracebay_id clock, schema, track, name;
   int started;
 } backend;
@@ -92,7 +92,11 @@ static void declare(backend* self) {
   const tracebay_track track = {.size = sizeof track, .device = has("undeclared_device")};
   const tracebay_field field = {.key = has("reserved_key") ? "correlation" : "mode",
                                 .type = TRACEBAY_TYPE_STRING};
-  self->clock = host->declare_clock(self->sink, "card", has("wrong_rate") ? 10000000 : 1000000);
+  const char* const unit = has("bad_unit") ? "\x1b" : "mode";
+  self->clock =
+      has("wraps") || has("wider_than_declared") || has("no_width")
+          ? host->declare_wrapping_clock(self->sink, "card", 1000000, has("no_width") ? 0 : 32)
+          : host->declare_clock(self->sink, "card", has("wrong_rate") ? 10000000 : 1000000);
   const tracebay_schema schema = {
       .size = has("unsized_schema") ? 0 : sizeof schema,
       .kind = TRACEBAY_KIND_KERNEL,
@@ -100,7 +104,8 @@ static void declare(backend* self) {
       .clock = has("wrong_clock") ? TRACEBAY_CLOCK_REALTIME : self->clock,
       .category = "kernel",
       .fields = &field,
-      .field_count = 1};
+      .field_count = 1,
+      .units = &unit};
   host->declare_device(self->sink, &device);
   self->track = host->declare_track(self->sink, &track);
   self->name = host->intern(self->sink, "gemm", 4);
@@ -111,16 +116,27 @@ static void declare(backend* self) {
   }
 }
 
-static uint64_t sample_clock(const backend* self) {
-  const uint64_t before = now(CLOCK_MONOTONIC_RAW);
+/* A counter that wraps does so just after a session's first reading. */
+static uint64_t read_card(backend* self) {
   const uint64_t ticks = now(CLOCK_MONOTONIC) / 1000;
-  if (!has("unsampled_clock")) {
+  if (!has("wraps") && !has("hides_wraps")) {
+    return has("wider_than_declared") ? ticks | (uint64_t)1 << 40U : ticks;
+  }
+  self->origin = self->origin != 0 ? self->origin : ticks;
+  usleep(20);
+  return (uint32_t)(ticks - self->origin - 5);
+}
+
+static uint64_t sample_clock(backend* self) {
+  const uint64_t before = now(CLOCK_MONOTONIC_RAW);
+  const uint64_t ticks = read_card(self);
+  if (!has("unsampled_clock") && self->clock != 0) {
     self->host->sample_clock(self->sink, self->clock, ticks, before, now(CLOCK_MONOTONIC_RAW));
   }
   return ticks;
 }
 
-static void emit(const backend* self) {
+static void emit(backend* self) {
   const uint64_t ticks = sample_clock(self);
   tracebay_value mode = {.u = self->name};
   if (has("text_for_id")) {
@@ -169,7 +185,7 @@ static tracebay_status start(void* instance, tracebay_message* message) {
 }
 
 static tracebay_status flush(void* instance, tracebay_message* message) {
-  const backend* self = instance;
+  backend* self = instance;
   (void)message;
   if (self->started) {
     emit(self);
@@ -190,7 +206,7 @@ static tracebay_status stop(void* instance, tracebay_message* message) {
 }
 
 static void destroy(void* instance) {
-  const backend* self = instance;
+  backend* self = instance;
   if (has("emits_after_stop") && self->started) {
     emit(self);
   }
@@ -226,6 +242,15 @@ static const void* get_extension(const char* name) {
   static const tracebay_stop_extension ending = {.size = sizeof ending, .ran_unseen = ran_unseen};
   if (strcmp(name, TRACEBAY_EXTENSION_STOP) == 0) {
     return &ending;
+  }
+  static tracebay_setting_help help[2];
+  static const tracebay_settings_extension settings = {sizeof settings, 0, help, 2};
+  help[0] =
+      (tracebay_setting_help){has("upper_case_setting") ? "Card" : "card", "0", "Which \x1b."};
+  help[1] = (tracebay_setting_help){has("repeated_setting") ? "card" : "mode", NULL,
+                                    has("no_help") ? NULL : "How it runs."};
+  if (strcmp(name, TRACEBAY_EXTENSION_SETTINGS) == 0) {
+    return &settings;
   }
   static const char* exports[] = {"acme_hook", NULL, NULL};
   static tracebay_launch_extension launch = {

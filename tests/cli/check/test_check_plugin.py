@@ -16,6 +16,9 @@ FAULTS = [
     ("bad_name", "tables", "Acme Inc"),
     ("unsized_extension", "tables", "tracebay.fork/1 gives its size as 0"),
     ("any_extension", "tables", "a name that it cannot know"),
+    ("upper_case_setting", "tables", 'the setting "Card" cannot be set'),
+    ("repeated_setting", "tables", 'the setting "card" is described twice'),
+    ("no_help", "tables", 'the setting "mode" has no help'),
     ("exact_options_size", "tables", "a later host's longer tables failed: wrong size"),
     ("undeclared_export", "exports", "exports acme_hook, which it did not declare"),
     ("missing_export", "exports", "declares acme_other_hook"),
@@ -34,6 +37,8 @@ FAULTS = [
     ("undeclared_device", "declarations", "device 1, which this session has not declared"),
     ("reserved_key", "declarations", 'the field "correlation"'),
     ("unsized_schema", "declarations", "its size is less than"),
+    ("bad_unit", "declarations", "a unit that is no short text"),
+    ("no_width", "declarations", "width is not from 1 to 64 bits"),
     ("bad_variable", "declarations", "a variable with a bad name"),
     ("no_track", "records", 'the track of the kernel "gemm"'),
     ("text_for_id", "records", "a string argument"),
@@ -43,6 +48,8 @@ FAULTS = [
     ("ten_minutes", "times", "ends after the session"),
     ("unsampled_clock", "times", "never sampled"),
     ("wrong_rate", "times", "declared rate"),
+    ("wider_than_declared", "times", 'more bits than the clock "card" declares'),
+    ("hides_wraps", "times", "declared rate"),
     ("ignores_kinds", "kinds", "did not ask for"),
     ("emits_after_stop", "records after stop", "after stop had returned"),
     ("prints", "stdout", r'"hello \x1b[2J'),
@@ -122,6 +129,10 @@ def test_a_plugin_that_stays_armed_is_told_to_bring_a_workload(check_faulty):
 
     assert checks(result, "not run") == RECORD_CHECKS
     assert "--workload" in result.stdout
+
+
+def test_a_clock_may_wrap_if_it_says_so(check_faulty):
+    assert "times" in checks(check_faulty("wraps"), "passed")
 
 
 def test_settings_reach_the_plugin(check_faulty):
