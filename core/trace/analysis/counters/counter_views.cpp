@@ -11,7 +11,7 @@ namespace {
 std::int64_t level_of(double value, const Spread& all, int top) {
   // Halved, so that no difference overflows.
   const double range = all.max / 2 - all.min / 2;
-  return range > 0 ? std::llround((value / 2 - all.min / 2) / range * top) : 0;
+  return range > 0 ? std::llround((value / 2 - all.min / 2) / range * top) : (value > 0 ? top : 0);
 }
 
 std::string sparkline(const CounterSeries& series) {

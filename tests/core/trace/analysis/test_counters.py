@@ -98,7 +98,9 @@ def test_counters_of_kernels_are_joined_by_name_and_are_no_work(tracebay, tmp_pa
     assert gemm.split() == ["gemm", "2", "85", "1,024", "1.5"]
 
     trace = export(tracebay, profiled())
-    assert {event["tid"] for event in trace.select(ph="f") + trace.slices("gpu_user_annotation")} == {7}
+    assert {
+        event["tid"] for event in trace.select(ph="f") + trace.slices("gpu_user_annotation")
+    } == {7}
 
 
 def test_counters_do_not_pass_for_a_kernel_that_never_came(tracebay, tmp_path):
