@@ -9,6 +9,7 @@
 #include "core/trace/input/kineto/foreign_rows.hpp"
 #include "core/trace/link/items.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
+#include "core/trace/timeline/counters.hpp"
 
 namespace tracebay::import {
 namespace {
@@ -295,7 +296,7 @@ void EventDecoder::pack_args(const JsonValue& json, PackedEvent& packed) {
       ++out_.not_exported["values of counters not kept, as they are no numbers"];
     }
     if ((event.shape == Shape::counter || !take_core_arg(arg, packed)) &&
-        (!figures_only_ || enters_figures(arg.key))) {
+        (!figures_only_ || timeline::holds_counters(event) || enters_figures(arg.key))) {
       out_.has_stacks |= arg.key == timeline::stack_key;
       pack_value(arg.key, arg, false, packed);
     }
