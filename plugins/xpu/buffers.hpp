@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <span>
 #include <tracebay/sdk/buffer_pool.hpp>
 #include <vector>
 
@@ -20,7 +21,6 @@ namespace tracebay::xpu {
 // PTI's callbacks cannot be removed, so this lives as long as the process.
 class Buffers {
 public:
-  static constexpr std::size_t buffer_size = 16384;
   static constexpr const char* rival_displaced =
       "another tool has used PTI in this process, and gets no more records from it";
 
@@ -30,7 +30,7 @@ public:
   void set_decoder(Decoder* decoder);
 
   // PTI's two callbacks.
-  std::uint8_t* lend();
+  std::span<std::uint8_t> lend();
   void complete(const std::uint8_t* buffer, std::size_t used);
 
   // Reads what PTI has written so far to the buffers that it holds.
@@ -42,13 +42,21 @@ public:
   void abandon_lent();
 
   // Written to by any number of threads, and never read: for when no buffer is left.
-  std::uint8_t* scratch() { return scratch_.data(); }
+  std::span<std::uint8_t> scratch() { return scratch_; }
 
 private:
-  std::size_t read(const std::uint8_t* buffer, std::size_t from, std::size_t written, bool final);
+  struct Loan {
+    sdk::BufferPool* pool;
+    std::size_t bytes_read = 0;
+  };
+
+  std::size_t read(const std::uint8_t* buffer, const Loan& loan, std::size_t written, bool final);
 
   const Pti& pti_;
-  sdk::BufferPool pool_;
+  // Threads that have ended keep their buffers until the session does. So once the large ones are
+  // gone, there are many small ones.
+  sdk::BufferPool large_;
+  sdk::BufferPool small_;
   std::vector<std::uint8_t> scratch_;
   std::vector<std::uint64_t> snapshot_;
 
@@ -57,7 +65,7 @@ private:
   Decoder* decoder_ = nullptr;
 
   mutable std::mutex lending_;
-  std::map<const std::uint8_t*, std::size_t> bytes_read_;  // Of each buffer on loan.
+  std::map<const std::uint8_t*, Loan> loans_;
 };
 
 }  // namespace tracebay::xpu

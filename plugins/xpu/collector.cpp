@@ -12,9 +12,6 @@
 namespace tracebay::xpu {
 namespace {
 
-// More than this many buffers on loan are mostly those of threads that have ended.
-constexpr std::size_t loans_worth_a_flush = 1024;
-
 // PTI's callbacks carry no pointer of ours.
 Collector* the_collector = nullptr;
 
@@ -54,12 +51,7 @@ void Collector::attach(const sdk::Sink& sink, const Settings& settings) {
   sink.add_metadata(sdk::arg("xpupti_version", pti_.version().c_str()));
 }
 
-void Collector::flush() {
-  if (buffers_.lent_count() > loans_worth_a_flush) {
-    pti_.flush();
-  }
-  buffers_.read_lent();
-}
+void Collector::flush() { buffers_.read_lent(); }
 
 void Collector::settle(const tracebay_settle_request& request) {
   if (sdk::is_for_stop(request)) {
@@ -93,6 +85,7 @@ void Collector::detach() {
     decoder_->sink().warn("another tool took over PTI during the session, so records are missing");
   }
   buffers_.set_decoder(nullptr);
+  decoder_->finish();
   if ((views & bit(View::runtime_api)) != 0 && decoder_->saw_work_without_sycl_calls() &&
       sdk::mapped_path("libsycl.so")) {
     decoder_->sink().warn(
@@ -120,12 +113,13 @@ void Collector::pop(std::uint32_t scope) {
 
 void Collector::request_buffer(std::uint8_t** buffer, std::size_t* size) {
   Buffers& buffers = the_collector->buffers_;
-  *buffer = buffers.scratch();
-  *size = Buffers::buffer_size;
+  std::span<std::uint8_t> lent = buffers.scratch();
   // In a forked child, a thread that is gone may hold the locks.
   if (the_collector->process_ == getpid()) {
-    sdk::guard(nullptr, [&] { *buffer = buffers.lend(); });
+    sdk::guard(nullptr, [&] { lent = buffers.lend(); });
   }
+  *buffer = lent.data();
+  *size = lent.size();
 }
 
 void Collector::complete_buffer(std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {

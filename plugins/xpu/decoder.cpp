@@ -16,6 +16,9 @@ constexpr std::array synchronization_types{
 // PTI's own words for these changed after 1.0, and names in traces should not.
 constexpr std::array memory_types{"MEMORY(Unknown)", "HOST", "DEVICE", "SHARED"};
 
+constexpr std::size_t most_held_barriers = 4096;  // Of one queue.
+constexpr const char* homeless_barrier = "barrier on a queue whose device is unknown";
+
 const char* name_in(std::span<const char* const> names, std::uint32_t number) {
   return names[number < names.size() ? number : 0];
 }
@@ -102,7 +105,7 @@ void Decoder::decode(Bytes bytes, sdk::RecordBatch& batch) {
       return dialect.calls == Calls::fixed_and_named ? decode_call<NamedCallRecord>(bytes, batch)
                                                      : decode_call<CallRecord>(bytes, batch);
     case View::synchronization:
-      return decode_as<SynchronizationRecord>(bytes, batch);
+      return decode_synchronization(bytes, batch);
     case View::communication:
       return dialect.long_records ? decode_as<CommunicationRecord<2>>(bytes, batch)
                                   : decode_as<CommunicationRecord<1>>(bytes, batch);
@@ -132,6 +135,41 @@ void Decoder::decode_on_device(Bytes bytes, sdk::RecordBatch& batch) {
     }
   } else if (const auto record = read<Record>(bytes, sink_)) {
     to_event(*record, nullptr).emit(batch);
+  }
+  place_barriers(batch);
+}
+
+// ---- Barriers name their queue but not its device, so they wait until other work has ----
+
+void Decoder::decode_synchronization(Bytes bytes, sdk::RecordBatch& batch) {
+  const auto record = read<SynchronizationRecord>(bytes, sink_);
+  if (!record) {
+    return;
+  }
+  if (!record->is_barrier() || tracks_.knows_device_of(record->queue)) {
+    to_event(*record).emit(batch);
+  } else if (auto& held = barriers_[record->queue]; held.size() < most_held_barriers) {
+    held.push_back(*record);
+  } else {
+    sink_.report_loss(homeless_barrier);
+  }
+}
+
+void Decoder::place_barriers(sdk::RecordBatch& batch) {
+  std::erase_if(barriers_, [&](const auto& entry) {
+    if (!tracks_.knows_device_of(entry.first)) {
+      return false;
+    }
+    for (const SynchronizationRecord& barrier : entry.second) {
+      to_event(barrier).emit(batch);
+    }
+    return true;
+  });
+}
+
+void Decoder::finish() const {
+  for (const auto& [queue, held] : barriers_) {
+    sink_.report_loss(homeless_barrier, held.size());
   }
 }
 
@@ -234,9 +272,11 @@ void Decoder::decode_call(Bytes bytes, sdk::RecordBatch& batch) {
 }
 
 Decoder::Event Decoder::to_event(const SynchronizationRecord& record) {
-  return Event({.schema = schemas_.synchronization,
+  const bool on_device = record.is_barrier();
+  return Event({.schema = on_device ? schemas_.barrier : schemas_.wait,
                 .name = call_name(record.group, record.api).id,
-                .track = thread_of(record),
+                .track = on_device ? tracks_.track({}, record.queue, no_sycl_queue)
+                                   : thread_of(record),
                 .start = record.start,
                 .end = record.end,
                 .correlation = record.correlation})

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -12,6 +13,7 @@
 #include <tracebay/sdk/settling.hpp>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "pti.hpp"
 #include "schemas.hpp"
@@ -33,6 +35,9 @@ public:
 
   // `bytes` is exactly one record. One that cannot be read is reported as lost.
   void decode(std::span<const std::uint8_t> bytes, sdk::RecordBatch& batch);
+
+  // Counts what it still holds as lost.
+  void finish() const;
 
   // These two are for any thread. Calls that end later are no part of the session.
   void end_calls_at(std::uint64_t time) { calls_end_at_ = time; }
@@ -58,6 +63,9 @@ private:
   template <typename Record>
   Event memory_event(const Record& record, tracebay_id schema, tracebay_id name,
                      const Engine* engine);
+
+  void decode_synchronization(Bytes bytes, sdk::RecordBatch& batch);
+  void place_barriers(sdk::RecordBatch& batch);
 
   Event to_event(const KernelRecord& record, const Engine* engine);
   Event to_event(const CopyRecord& record, const Engine* engine);
@@ -89,6 +97,7 @@ private:
   bool saw_sycl_call_ = false;
   std::atomic<std::uint64_t> calls_end_at_ = UINT64_MAX;
   sdk::AwaitedWork awaited_;
+  std::map<std::uint64_t, std::vector<SynchronizationRecord>> barriers_;  // By queue.
   std::unordered_map<std::uint64_t, CallName> call_names_;
   std::unordered_map<std::uint32_t, tracebay_id> copy_names_;
 };

@@ -5,8 +5,6 @@
 
 #include <new>
 
-#include "imports.hpp"
-
 namespace tracebay::xpu {
 namespace {
 
@@ -36,9 +34,9 @@ int register_destructor(void (*destroy)(void*), void* object, void* library) {
 
 }  // namespace
 
-void guard_destructors(const std::string& path, void (*before)()) {
+Failure guard_destructors(const std::string& path, void (*before)()) {
   before_destructors = before;
-  redirect_import(path, "__cxa_atexit", reinterpret_cast<void*>(&register_destructor));
+  return redirect_import(path, "__cxa_atexit", reinterpret_cast<void*>(&register_destructor));
 }
 
 }  // namespace tracebay::xpu

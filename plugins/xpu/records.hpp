@@ -184,6 +184,9 @@ struct SynchronizationRecord {
   std::uint32_t result;
   std::uint32_t api;
   ApiGroup group;
+
+  // Its times are then the device's.
+  [[nodiscard]] bool is_barrier() const { return type == 1 || type == 2; }
 };
 
 // 0.17 has one size, of its metadata. 1.0 has two: bytes sent and bytes received.

@@ -23,7 +23,7 @@ constexpr tracebay_field offset(const char* key) {
 
 constexpr std::array device_fields{
     number("sycl queue"),
-    sdk::field("context", TRACEBAY_TYPE_UINT, TRACEBAY_FIELD_QUOTED),
+    handle("context"),
     handle("l0 queue"),
     moment("appended"),
     offset("appended_rel_to_start"),
@@ -47,6 +47,13 @@ constexpr std::array kernel_fields{
 constexpr std::array memory_fields{text("l0 call"), number("memory opration id"), number("bytes"),
                                    sdk::bandwidth_field};
 constexpr std::array peer_fields{number("fromDevice"), number("toDevice")};
+
+tracebay_id waits(const sdk::Sink& sink, std::uint32_t place) {
+  return sink.declare_schema(
+      {.kind = TRACEBAY_KIND_SYNC, .category = "xpu_sync", .place = place},
+      {text("Type"), handle("Context_handle"), handle("Queue_handle"), handle("Event_handle"),
+       number("Number_wait_events"), number("Return_code")});
+}
 
 tracebay_id on_device(const sdk::Sink& sink, std::uint32_t kind, const char* category,
                       std::initializer_list<Fields> groups) {
@@ -78,10 +85,8 @@ Schemas::Schemas(const sdk::Sink& sink)
           {.kind = TRACEBAY_KIND_RUNTIME, .category = "xpu_runtime", .flow = TRACEBAY_FLOW_START})),
       // No flow: a driver call has the correlation id of the runtime call that made it.
       driver(calls(sink, {.kind = TRACEBAY_KIND_DRIVER, .category = "xpu_driver"})),
-      synchronization(sink.declare_schema(
-          {.kind = TRACEBAY_KIND_SYNC, .category = "xpu_sync"},
-          {text("Type"), handle("Context_handle"), handle("Queue_handle"), handle("Event_handle"),
-           number("Number_wait_events"), number("Return_code")})),
+      wait(waits(sink, TRACEBAY_ON_THREAD)),
+      barrier(waits(sink, TRACEBAY_ON_DEVICE)),
       communication(sink.declare_schema(
           {.kind = TRACEBAY_KIND_COMMUNICATION, .category = "collective_comm"},
           {number("Communicator_id"), number("bytes sent"), number("bytes received")})),

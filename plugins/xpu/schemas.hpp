@@ -20,7 +20,8 @@ struct Schemas {
   tracebay_id fill;
   Calls runtime;
   Calls driver;
-  tracebay_id synchronization;
+  tracebay_id wait;
+  tracebay_id barrier;
   tracebay_id communication;
   tracebay_id overhead;
 };

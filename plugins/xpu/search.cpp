@@ -69,6 +69,14 @@ private:
   std::vector<std::string> folders_;
 };
 
+bool has_driver(std::initializer_list<const char*> names) {
+  Folders folders;
+  folders.add_list(sdk::environment("LD_LIBRARY_PATH"));
+  folders.add_below("CONDA_PREFIX", "/lib");
+  folders.add_system();
+  return folders.find(names).has_value();
+}
+
 }  // namespace
 
 std::string folder_of(const std::string& path) {
@@ -121,12 +129,10 @@ std::string require_pti(const std::string& configured) {
 }
 
 bool has_gpu_driver() {
-  Folders folders;
-  folders.add_list(sdk::environment("LD_LIBRARY_PATH"));
-  folders.add_below("CONDA_PREFIX", "/lib");
-  folders.add_system();
   return !sdk::environment("ZE_ENABLE_ALT_DRIVERS").empty() ||
-         folders.find({"libze_intel_gpu.so.1", "libze_intel_gpu_legacy1.so.1"}).has_value();
+         has_driver({"libze_intel_gpu.so.1", "libze_intel_gpu_legacy1.so.1"});
 }
+
+bool has_npu_driver() { return has_driver({"libze_intel_npu.so.1", "libze_intel_vpu.so.1"}); }
 
 }  // namespace tracebay::xpu

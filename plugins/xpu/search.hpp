@@ -20,5 +20,6 @@ std::optional<std::string> find_pti(const std::string& configured);
 std::string require_pti(const std::string& configured);
 
 bool has_gpu_driver();
+bool has_npu_driver();
 
 }  // namespace tracebay::xpu

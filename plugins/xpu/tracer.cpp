@@ -152,10 +152,18 @@ void Tracer::handle(xpu_event event) {
   if (sessions_.empty() || exiting_) {
     return;
   }
-  const Settings& settings = (started_ != nullptr ? started_ : sessions_.back())->settings;
+  const Session& session = *(started_ != nullptr ? started_ : sessions_.back());
+  const Settings& settings = session.settings;
   const bool unseen_start_follows =
       event == XPU_SYCL_STARTING && !hook_->preloaded() && sycl_will_use_level_zero();
-  if (event == XPU_LEVEL_ZERO_STARTING) {
+  if (event == XPU_INIT_FOR_GPU || event == XPU_INIT_FOR_NPU || event == XPU_INIT_FOR_ALL) {
+    if (std::exchange(took_first_init_, false) &&
+        (event == XPU_INIT_FOR_NPU || (event == XPU_INIT_FOR_ALL && has_npu_driver()))) {
+      session.sink.warn(
+          "the program's zeInit finds no NPU, because only the first call counts and PTI has made "
+          "one for GPUs. Call it before the GPU is started, or use zeInitDrivers for the NPU");
+    }
+  } else if (event == XPU_LEVEL_ZERO_STARTING) {
     allow_tracing(open_loader(""));
   } else if (event == XPU_RUNTIME_LOADING) {
     load_pti(settings);
@@ -210,7 +218,7 @@ void Tracer::load_pti(const Settings& settings) {
   loader_is_ours_ = loader_is_ours_ || !sdk::mapped_path(XPU_LOADER_PREFIX);
   const sdk::VendorLibrary loader = open_loader(folder_of(pti_->path()));
   pti_->load_core();
-  guard_destructors(pti_->core_path(), before_pti_is_destroyed);
+  unguarded_ = guard_destructors(pti_->core_path(), before_pti_is_destroyed);
   loader_ = loader;
 }
 
@@ -221,6 +229,8 @@ void Tracer::start_pti(const Settings& settings, bool late) {
   load_pti(settings);
   allow_tracing(*loader_);
   level_zero_process_ = getpid();
+  took_first_init_ = hook_ && !hook_->has_seen(XPU_INIT_FOR_GPU) &&
+                     !hook_->has_seen(XPU_INIT_FOR_NPU) && !hook_->has_seen(XPU_INIT_FOR_ALL);
   std::vector<Gpu> gpus = find_gpus(*loader_);
   if (late && !has_introspection(*loader_, gpus.front(), pti_->dialect().asks_the_driver_file())) {
     throw sdk::Error(TRACEBAY_FAILED,
@@ -235,6 +245,9 @@ void Tracer::attach() {
   const sdk::Sink& sink = started_->sink;
   sink.info("PTI " + pti_->version() + " (" + std::to_string(pti_->number()) + ") at " +
             pti_->path());
+  if (unguarded_) {
+    sink.warn("the last records may be lost, and a forked child may hang in exit: " + *unguarded_);
+  }
   if (std::exchange(rival_seen_, false)) {
     sink.warn(Buffers::rival_displaced);
   }

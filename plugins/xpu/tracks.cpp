@@ -23,12 +23,14 @@ std::uint32_t Tracks::device(const Uuid& uuid) { return declared(index_of(uuid))
 tracebay_id Tracks::track(const Uuid& device_uuid, std::uint64_t queue, std::uint64_t sycl_queue) {
   Queue& known = queues_[queue];
   // A copy within the host names no device, so it goes where its queue's last work went.
-  known.device = device_uuid != Uuid{} ? device(device_uuid) : declared(known.device);
+  if (device_uuid != Uuid{}) {
+    known.device = index_of(device_uuid);
+  }
   if (sycl_queue != no_sycl_queue) {
     known.sycl_queue = sycl_queue;
   }
   const bool by_handle = known.sycl_queue == no_sycl_queue;
-  const tracebay_track wanted{.device = known.device,
+  const tracebay_track wanted{.device = declared(known.device.value_or(0)),
                               .stream = by_handle ? queue : known.sycl_queue,
                               .flags = by_handle ? std::uint32_t{TRACEBAY_TRACK_QUEUE_HANDLE} : 0};
   tracebay_id& id = tracks_[{wanted.device, wanted.flags, wanted.stream}];
@@ -36,6 +38,11 @@ tracebay_id Tracks::track(const Uuid& device_uuid, std::uint64_t queue, std::uin
     id = sink_.declare_track(wanted);
   }
   return id;
+}
+
+bool Tracks::knows_device_of(std::uint64_t queue) const {
+  const auto found = queues_.find(queue);
+  return devices_.size() == 1 || (found != queues_.end() && found->second.device);
 }
 
 std::uint32_t Tracks::index_of(const Uuid& uuid) {

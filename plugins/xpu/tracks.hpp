@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <tracebay/sdk/sink.hpp>
 #include <tuple>
@@ -24,13 +25,15 @@ public:
   // that last used its Level Zero queue. If there is none, that queue is the track.
   tracebay_id track(const Uuid& device_uuid, std::uint64_t queue, std::uint64_t sycl_queue);
 
+  [[nodiscard]] bool knows_device_of(std::uint64_t queue) const;
+
 private:
   struct Device {
     Gpu gpu;
     bool declared = false;
   };
   struct Queue {
-    std::uint32_t device = 0;
+    std::optional<std::uint32_t> device;
     std::uint64_t sycl_queue = no_sycl_queue;
   };
 

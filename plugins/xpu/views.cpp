@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,9 +32,13 @@ constexpr std::array wanted_views{
 // The SYCL runtime's launches, copies, fills and allocations: what the class of 0.12 holds.
 constexpr std::array<std::uint32_t, 14> runtime_calls{17,  20,  21,  24,  26,  32,  33,
                                                       107, 108, 109, 151, 152, 214, 224};
-// Level Zero's ExecuteCommandLists, which no class holds; the appends of a barrier, a copy, a fill
-// and a kernel, which are in none before 0.16; and EventHostSynchronize.
-constexpr std::array<std::uint32_t, 6> driver_calls{31, 39, 41, 42, 55, 84};
+// Level Zero's ExecuteCommandLists, which no class holds.
+constexpr std::uint32_t execute_call = 31;
+// The appends that PTI follows: barriers, copies, fills and images, kernels, and command lists.
+constexpr std::array<std::uint32_t, 14> append_calls{39, 40, 41, 42, 43, 44, 45,
+                                                     46, 47, 48, 55, 56, 57, 157};
+// Waits for a queue, a fence, an event and a command list.
+constexpr std::array<std::uint32_t, 4> wait_calls{32, 73, 84, 150};
 
 // Enabling a view turns on all its calls, and the first choice then turns off the others.
 // Returns the first failure.
@@ -48,15 +53,18 @@ Pti::Result choose_calls(const Pti& pti, View view) {
       note(pti.enable_runtime_call(1, ApiGroup::sycl, call));
     }
   } else if (view == View::driver_api) {
-    if (pti.dialect().classes_hold_appends) {
-      note(pti.enable_driver_class(1, ApiClass::gpu_operations, ApiGroup::level_zero));
-    }
-    if (calls == Calls::by_class) {
-      note(pti.enable_driver_class(1, ApiClass::host_synchronization, ApiGroup::level_zero));
-    }
-    for (const std::uint32_t call : driver_calls) {
-      note(pti.enable_driver_call(1, ApiGroup::level_zero, call));
-    }
+    const auto choose = [&](bool has_class, ApiClass api_class,
+                            std::span<const std::uint32_t> members) {
+      if (has_class) {
+        return note(pti.enable_driver_class(1, api_class, ApiGroup::level_zero));
+      }
+      for (const std::uint32_t call : members) {
+        note(pti.enable_driver_call(1, ApiGroup::level_zero, call));
+      }
+    };
+    choose(pti.dialect().classes_hold_appends, ApiClass::gpu_operations, append_calls);
+    choose(calls == Calls::by_class, ApiClass::host_synchronization, wait_calls);
+    note(pti.enable_driver_call(1, ApiGroup::level_zero, execute_call));
   }
   return outcome;
 }

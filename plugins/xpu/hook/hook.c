@@ -18,7 +18,7 @@
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
-enum { ZE_UNINITIALIZED = 0x78000001, ZE_GPU = 1, PTI_NOT_IMPLEMENTED = 2 };
+enum { ZE_UNINITIALIZED = 0x78000001, ZE_GPU = 1, ZE_NPU = 2, PTI_NOT_IMPLEMENTED = 2 };
 
 typedef void* dlsym_function(void*, const char*);
 typedef uint32_t init_function(uint32_t);
@@ -105,6 +105,10 @@ static void* find_next(const char* prefix, const char* name) {
 static uint32_t init(init_function* real, bool by_program, uint32_t flags) {
   if (!real) {
     return ZE_UNINITIALIZED;
+  }
+  if (by_program) {
+    const enum xpu_event chosen = flags & ZE_NPU ? XPU_INIT_FOR_NPU : XPU_INIT_FOR_GPU;
+    tell(flags == 0 ? XPU_INIT_FOR_ALL : chosen);
   }
   tell(XPU_LEVEL_ZERO_STARTING);
   const uint32_t result = real(flags);

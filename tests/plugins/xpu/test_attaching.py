@@ -1,8 +1,10 @@
 """When the plugin starts Level Zero and PTI, and when it must not."""
 
+import shutil
+
 import pytest
 from support import xpu
-from support.product import PLUGINS, Trace, built
+from support.product import PLUGINS, Trace, built, compile_program
 
 HOOK = PLUGINS / "xpu/libpti_tracebay_hook.so"
 
@@ -102,6 +104,33 @@ def test_pti_is_found_where_installers_put_it(tracebay, tmp_path, variable, fold
     env = {**xpu.library_path(xpu.driver_folder()), "VIRTUAL_ENV": None, "CONDA_PREFIX": None}
     listing = tracebay.run("plugins", env={**env, variable: tmp_path / "prefix"}).stdout
     assert f"PTI 1.0.0 ({library})" in listing
+
+
+@pytest.mark.parametrize(
+    ("core", "cause"), [(None, "is not loaded"), ("int empty;", "does not import __cxa_atexit")]
+)
+def test_a_pti_whose_imports_cannot_be_patched_gives_a_warning(tracebay, env, core, cause):
+    front = shutil.copy(built("tests/plugins/xpu/mock/libpti_view.so.1"), tracebay.folder)
+    if core:
+        (tracebay.folder / "pti").mkdir()
+        compile_program(tracebay, core, "-shared", name="core.c", output="pti/libpti.so")
+    program = xpu.program("  gpu().xpu_prepare(); write(kernel())")
+    recording = tracebay.record(*program, env=env, config={"xpu": {"library": front}})
+    assert f"may hang in exit: {tracebay.folder}/pti/libpti.so {cause}" in recording.stderr
+    assert names(recording.export()) == ["k"]
+
+
+def test_a_patched_import_is_read_only_again(tracebay, env):
+    code = f"""
+    core = ctypes.CDLL({str(built("tests/plugins/xpu/mock/pti/libpti.so"))!r})
+    before = protections("libpti.so")
+    gpu().xpu_prepare()
+    assert protections("libpti.so") == before
+    core.mock_pti_register(ctypes.CDLL(None).abort)
+    assert in_child(lambda: None) == 0
+    os._exit(0)
+    """
+    assert "may hang" not in tracebay.record(*xpu.program(code), backends="xpu", env=env).stderr
 
 
 def test_an_embedded_session_sees_a_library_that_is_loaded_after_it_starts(

@@ -111,6 +111,67 @@ def test_driver_calls_and_synchronisation(tracebay, version):
 
 
 @pytest.mark.parametrize("version", xpu.VERSIONS[1:])
+def test_rarer_work_has_its_calls_and_barriers_are_on_their_device(tracebay, version):
+    code = """
+    with operator(5):
+        gpu().xpu_rare_work()
+    gpu().xpu_barriers(1)
+    gpu().xpu_launch_on(1, b"after", 1)
+    """
+    recording = tracebay.record(*xpu.program(code), env=xpu.real_pti(version))
+    trace = recording.export()
+    calls = {call["args"]["correlation"]: call["name"] for call in trace.slices("xpu_driver")}
+    work = trace.slices("kernel", name="rare") + trace.slices("gpu_memcpy")
+    barriers = [wait for wait in trace.slices("xpu_sync") if "BARRIER" in wait["args"]["Type"]]
+    assert [calls.get(event["args"]["correlation"]) for event in work + barriers] == [
+        "zeCommandListAppendLaunchCooperativeKernel",
+        "zeCommandListAppendLaunchKernelIndirect",
+        "zeCommandListAppendMemoryCopyFromContext",
+        "zeCommandListAppendBarrier",
+        "zeCommandListAppendMemoryRangesBarrier",
+    ]
+    assert [event["args"]["External id"] for event in work] == [5] * 3
+    [after] = trace.slices("kernel", name="after")
+    assert [(barrier["pid"], barrier["tid"]) for barrier in barriers] == [(1, after["tid"])] * 2
+    assert "warning" not in recording.stderr
+
+
+@pytest.mark.parametrize(
+    ("first", "flags", "has_npu", "warns"),
+    [
+        ("pass", 2, False, True),
+        ("pass", 0, True, True),
+        ("pass", 0, False, False),
+        ("pass", 1, True, False),
+        ("loader.zeInit(1)", 2, True, False),  # That finds no NPU without us either.
+    ],
+)
+def test_a_zeinit_that_comes_too_late_for_the_npu(tracebay, first, flags, has_npu, warns):
+    code = f"""
+    loader = ctypes.CDLL("libze_loader.so.1")
+    {first}
+    gpus = struct.pack("IPI", 0x20021, 0, 1)
+    assert loader.zeInitDrivers(ctypes.byref(ctypes.c_uint32()), None, gpus) == 0
+    loader.zeInit({flags})
+    """
+    if has_npu:
+        (tracebay.folder / "libze_intel_npu.so.1").touch()
+    env = xpu.library_path(xpu.real_pti()["LD_LIBRARY_PATH"], tracebay.folder)
+    assert ("finds no NPU" in tracebay.record(*xpu.program(code), env=env).stderr) == warns
+
+
+def test_patching_imports_leaves_pages_as_they_were(tracebay):
+    """0.17 has both its libraries patched."""
+    code = """
+    gpu().xpu_prepare()
+    ctypes.CDLL("libpti_view.so.0"), ctypes.CDLL("libpti.so")
+    print(protections("libpti_view.so"), protections("libpti.so"))
+    """
+    program, env = xpu.program(code), xpu.real_pti("0.17.0")
+    assert tracebay.record(*program, env=env).stdout == tracebay.execute(*program, env=env).stdout
+
+
+@pytest.mark.parametrize("version", xpu.VERSIONS[1:])
 def test_ranges_reach_device_work(tracebay, version):
     code = """
     gpu().xpu_launch(b"before", 1)
@@ -175,9 +236,9 @@ def test_a_session_may_start_late_and_costs_nothing_after_it(tracebay, tmp_path,
     gpu().xpu_launch(b"before", 5)
     with session("trace.json"):
         gpu().xpu_workload()
-    during = time_queries()
+    during = driver_count("time_queries")
     gpu().xpu_launch(b"after", 5)
-    print(during, time_queries())
+    print(during, driver_count("time_queries"))
     """
     result = tracebay.execute(*xpu.program(code), env=xpu.real_pti(version))
     check_workload(Trace(tmp_path / "trace.json"))

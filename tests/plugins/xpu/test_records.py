@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 from support import xpu
+from support.product import Trace
 
 LAYOUTS = ["0.10.1", "0.11.0", "0.12.4", "0.17.0", "1.0.0"]
 
@@ -131,7 +132,8 @@ def test_kernel_arguments(record):
     args = kernel["args"]
     assert kernel["name"] == 'k<"a">'
     assert (args["source_file_name"], args["source_line_number"]) == ("C:\\k.cpp", 12)
-    assert (args["sycl queue"], args["kernel_id"], args["context"]) == (2**40, 5, "99")
+    assert (args["sycl queue"], args["kernel_id"]) == (2**40, 5)
+    assert args["context"] == "0x0000000000000063"
     assert args["l0 queue"] == "0x0000000000000010"
     assert Decimal(args["appended"]) == kernel["ts"] - Decimal("0.3")
     assert args["submitted_rel_to_start"] == "-0.200"
@@ -180,6 +182,12 @@ def test_the_order_of_devices_can_be_set(record):
         ({"libary": "/x"}, 'unknown setting "libary"'),
         ({"library": 3}, "library must be a string"),
         ({"library": "libpti_view.so"}, "absolute path"),
+        ({"telemetry": "yes"}, "telemetry must be true or false"),
+        ({"metrics": [1, 2]}, "metrics must be a list of names"),
+        ({"metrics": ["GpuTime", 2, "L3_HIT"]}, "metrics must be a list of names"),
+        ({"metrics": "GpuTime,,L3_HIT"}, "metrics has an empty name"),
+        ({"metrics": "GpuTime, GpuTime"}, "metrics names GpuTime twice"),
+        ({"metrics": [f"m{n}" for n in range(33)]}, "at most 32"),
         ({"device_order": "0,1"}, '"0" is not a UUID'),
         ({"device_order": f"{'a' * 32},{'A' * 32}"}, "twice"),
     ],
@@ -223,6 +231,44 @@ def test_synchronisation_and_overhead(record):
         "overhead count": 3,
         "overhead occupancy": "37%",
     }
+
+
+def test_a_barrier_waits_until_its_queue_shows_its_device(record):
+    code = "    write(barrier(0x20), barrier(0x30), kernel(device=GPU[1], queue=0x20, sycl_queue=4))"
+    recording = record(code)
+    [barrier] = recording.export().slices("xpu_sync")
+    assert (barrier["pid"], barrier["args"]["stream"]) == (1, 4)
+    assert "barrier on a queue whose device is unknown" in recording.stderr
+
+
+def test_hta_takes_no_barrier_for_a_wait_of_the_host(tracebay, record):
+    recording = record("    write(api_call(), kernel(), barrier())")
+    tracebay.run("export", recording.capture, "--for", "hta", "-o", "hta")
+    [file] = (tracebay.folder / "hta").iterdir()
+    names = [event["name"] for event in Trace(file).select(ph="X")]
+    assert "API 39 of group 1" in names
+    assert "cudaDeviceSynchronize" not in names
+
+
+@pytest.mark.parametrize(("version", "waits"), [("0.11.0", {32, 73, 84, 150}), ("0.15.0", set())])
+def test_before_its_class_has_them_each_driver_call_is_chosen(record, version, waits):
+    chosen = calls(record("    print(mock_calls())", version), "driver_id")
+    appends = {*range(39, 49), 55, 56, 57, 157}
+    assert {number for _, _, number in chosen} == {31, *appends, *waits}
+
+
+def test_many_threads_need_no_flush_while_the_views_are_on(record):
+    code = """
+    for _ in range(4500):
+        write(kernel())
+        pti().mock_pti_end_thread()
+    write(*(kernel() for _ in range(20)))
+    time.sleep(1.1)  # The host flushes at least once a second.
+    print(mock_calls())
+    """
+    recording = record(code)
+    assert not calls(recording, "flush")
+    assert len(recording.export().slices("kernel")) == 4520
 
 
 def test_ids_link_across_buffers_and_beyond_32_bits(record):

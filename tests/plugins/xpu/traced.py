@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import json
 import os
 import struct
 import threading
@@ -24,10 +25,15 @@ def gpu():
     return ctypes.CDLL(_paths["workload"])
 
 
-def time_queries():
-    """How often PTI has asked the driver for an event's times."""
-    driver = ctypes.CDLL("libze_intel_gpu.so.1")
-    return ctypes.c_int.in_dll(driver, "stand_in_time_queries").value
+def driver_count(name):
+    """One of the driver's counts, such as of how often PTI has asked it for an event's times."""
+    return ctypes.c_int.in_dll(ctypes.CDLL("libze_intel_gpu.so.1"), f"stand_in_{name}").value
+
+
+def protections(library):
+    """The offset and permissions of each mapping of the files whose names start so."""
+    with open("/proc/self/maps") as maps:
+        return [line.split()[1:3] for line in maps if f"/{library}" in line]
 
 
 def in_child(work):
@@ -59,11 +65,12 @@ def recording():
 
 
 @contextlib.contextmanager
-def session(trace):
+def session(trace, **settings):
     """Records the XPU backend, and exports to the file `trace`."""
     backends = ctypes.create_string_buffer(b"xpu")
+    config = ctypes.create_string_buffer(json.dumps({"xpu": settings}).encode())
     handle = ctypes.c_uint64()
-    options = struct.pack("IIQQQ", 32, 0, ctypes.addressof(backends), 0, 0)
+    options = struct.pack("IIQQQ", 32, 0, ctypes.addressof(backends), ctypes.addressof(config), 0)
     call("session_create", options, ctypes.byref(handle))
     call("session_start", handle)
     yield
@@ -202,6 +209,10 @@ def peer_copy(correlation=9):
 def fill(queue=0x10, sycl_queue=NO_QUEUE):
     words = {8: queue, 24: "append", 48: GPU[0], 112: 4096, 128: sycl_queue}
     return _on_device(9, 136, 1, 80, 1000, words, {4: 2, 72: 10})
+
+
+def barrier(queue=0x10):
+    return record(11, 72, {16: queue, **span(32)}, {4: 1, 48: os.getpid(), 52: 3, 64: 39, 68: 1})
 
 
 def api_call(kind=6, group=3, api=17, correlation=7):

@@ -84,28 +84,56 @@ void xpu_copy(int from, int to, int runner) {
   copy(runner, own->memory[to] + BYTES, own->memory[from]);
 }
 
-void xpu_launch(const char* name, int count) {
+static ze_kernel_handle_t make_kernel(const char* name) {
   xpu_prepare();
   ze_kernel_handle_t kernel = NULL;
   const ze_kernel_desc_t description = {ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
   CHECK(zeKernelCreate(module, &description, &kernel));
+  return kernel;
+}
+
+static const ze_group_count_t one_group = {1, 1, 1};
+
+void xpu_launch_on(int gpu, const char* name, int count) {
+  ze_kernel_handle_t kernel = make_kernel(name);
   for (int launch = 0; launch < count; ++launch) {
-    CHECK(zeCommandListAppendLaunchKernel(own->lists[0], kernel, &(ze_group_count_t){1, 1, 1},
-                                          own->event, 0, NULL));
+    CHECK(zeCommandListAppendLaunchKernel(own->lists[gpu], kernel, &one_group, own->event, 0, NULL));
     wait_for_work();
   }
   CHECK(zeKernelDestroy(kernel));
 }
 
+void xpu_launch(const char* name, int count) { xpu_launch_on(0, name, count); }
+
 void xpu_start(const char* name, int count) {
-  xpu_prepare();
   static ze_kernel_handle_t kernel;
-  const ze_kernel_desc_t description = {ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
-  CHECK(zeKernelCreate(module, &description, &kernel));
+  kernel = make_kernel(name);
   for (int launch = 0; launch < count; ++launch) {
-    CHECK(zeCommandListAppendLaunchKernel(own->lists[0], kernel, &(ze_group_count_t){1, 1, 1}, NULL,
-                                          0, NULL));
+    CHECK(zeCommandListAppendLaunchKernel(own->lists[0], kernel, &one_group, NULL, 0, NULL));
   }
+}
+
+void xpu_rare_work(void) {
+  ze_kernel_handle_t kernel = make_kernel("rare");
+  ze_command_list_handle_t list = own->lists[0];
+  CHECK(zeCommandListAppendLaunchCooperativeKernel(list, kernel, &one_group, own->event, 0, NULL));
+  wait_for_work();
+  CHECK(zeCommandListAppendLaunchKernelIndirect(list, kernel, &one_group, own->event, 0, NULL));
+  wait_for_work();
+  CHECK(zeCommandListAppendMemoryCopyFromContext(list, own->memory[0], context, own->host, BYTES,
+                                                 own->event, 0, NULL));
+  wait_for_work();
+  CHECK(zeKernelDestroy(kernel));
+}
+
+void xpu_barriers(int gpu) {
+  xpu_prepare();
+  CHECK(zeCommandListAppendBarrier(own->lists[gpu], own->event, 0, NULL));
+  wait_for_work();
+  const void* range = own->memory[gpu];
+  CHECK(zeCommandListAppendMemoryRangesBarrier(own->lists[gpu], 1, &(size_t){BYTES}, &range,
+                                               own->event, 0, NULL));
+  wait_for_work();
 }
 
 int xpu_workload(void) {

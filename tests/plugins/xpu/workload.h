@@ -19,7 +19,17 @@ int xpu_workload(void);
 /* Runs a kernel of this name on GPU 0, `count` times. */
 void xpu_launch(const char* name, int count);
 
-/* Likewise, but never waits. */
+/* Likewise, on any GPU. */
+void xpu_launch_on(int gpu, const char* name, int count);
+
+/* On GPU 0: the kernel "rare", launched cooperatively and then indirectly, and a copy from a
+ * context. */
+void xpu_rare_work(void);
+
+/* A barrier, and then one for a range of memory. */
+void xpu_barriers(int gpu);
+
+/* As xpu_launch, but never waits. */
 void xpu_start(const char* name, int count);
 
 /* Copies between the memories of two GPUs, on the command list of `runner`. */

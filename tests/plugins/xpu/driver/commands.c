@@ -180,14 +180,18 @@ DRIVER_TABLE(KernelExp, kernel_exp) {
 
 /* ---- Command lists ---- */
 
+void signal_event(ze_event_handle_t event, uint64_t start, uint64_t end) {
+  if (event) {
+    event->start = start;
+    event->end = end;
+  }
+}
+
 static ze_result_t run(uint64_t duration, ze_event_handle_t event) {
   const uint64_t start = device_time() + LATENCY_NS;
   while (device_time() < start + duration) {
   }
-  if (event) {
-    event->start = start;
-    event->end = start + duration;
-  }
+  signal_event(event, start, start + duration);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -232,15 +236,36 @@ static ze_result_t append_fill(ze_command_list_handle_t list, void* to, const vo
   return run(FILL_NS, event);
 }
 
+static ze_result_t append_ranges_barrier(ze_command_list_handle_t list, uint32_t count,
+                                         const size_t* sizes, const void** ranges,
+                                         ze_event_handle_t event, uint32_t wait_count,
+                                         ze_event_handle_t* waits) {
+  return run(BARRIER_NS, event);
+}
+
+static ze_result_t append_copy_from_context(ze_command_list_handle_t list, void* to,
+                                            ze_context_handle_t context, const void* from,
+                                            size_t size, ze_event_handle_t event,
+                                            uint32_t wait_count, ze_event_handle_t* waits) {
+  return append_copy(list, to, from, size, event, wait_count, waits);
+}
+
+static _Thread_local struct kernel_run latest;
+
+struct kernel_run latest_run(void) { return latest; }
+
 static ze_result_t append_kernel(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
                                  const ze_group_count_t* groups, ze_event_handle_t event,
                                  uint32_t wait_count, ze_event_handle_t* waits) {
   const char* lasting = "lasts_ms_";
-  if (strncmp((const char*)kernel, lasting, strlen(lasting)) != 0 || !event) {
-    return run(KERNEL_NS, event);
+  const char* name = (const char*)kernel;
+  const int lasts = strncmp(name, lasting, strlen(lasting)) == 0 && event;
+  const uint64_t start = device_time() + LATENCY_NS;
+  const uint64_t duration = lasts ? strtoull(name + strlen(lasting), NULL, 10) * 1000000 : KERNEL_NS;
+  latest = (struct kernel_run){start, start + duration, strlen(name)};
+  while (!lasts && device_time() < latest.end) {
   }
-  event->start = device_time() + LATENCY_NS;
-  event->end = event->start + (strtoull((const char*)kernel + strlen(lasting), NULL, 10) * 1000000);
+  signal_event(event, latest.start, latest.end);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -253,7 +278,11 @@ DRIVER_TABLE(CommandList, command_list) {
   IGNORE(table->pfnAppendWaitOnEvents);
   table->pfnAppendMemoryCopy = append_copy;
   table->pfnAppendMemoryFill = append_fill;
+  table->pfnAppendMemoryRangesBarrier = append_ranges_barrier;
+  table->pfnAppendMemoryCopyFromContext = append_copy_from_context;
   table->pfnAppendLaunchKernel = append_kernel;
+  table->pfnAppendLaunchCooperativeKernel = append_kernel;
+  table->pfnAppendLaunchKernelIndirect = append_kernel;
   fill_slot(table, version, 6, 28, (any_function)succeed); /* HostSynchronize */
   fill_slot(table, version, 9, 29, (any_function)own_zeCommandListGetDeviceHandle);
   fill_slot(table, version, 9, 30, (any_function)own_zeCommandListGetContextHandle);

@@ -21,15 +21,18 @@ uint64_t device_time(void) {
 
 ze_result_t succeed(void) { return ZE_RESULT_SUCCESS; }
 
-/* Tests learn from the file STAND_IN_LOG which processes started Level Zero. */
-static ze_result_t init(ze_init_flags_t flags) {
+void log_start(void) {
   const char* path = getenv("STAND_IN_LOG");
   FILE* log = path ? fopen(path, "a") : NULL;
   if (log) {
     fprintf(log, "%d\n", getpid());
     fclose(log);
   }
-  return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t init(ze_init_flags_t flags) {
+  log_start();
+  return start_metrics();
 }
 
 static ze_result_t get_drivers(uint32_t* count, ze_driver_handle_t* drivers) {
@@ -41,8 +44,8 @@ static ze_result_t get_drivers(uint32_t* count, ze_driver_handle_t* drivers) {
 }
 
 static ze_result_t init_drivers(uint32_t* count, ze_driver_handle_t* drivers, const void* types) {
-  init(0);
-  return get_drivers(count, drivers);
+  const ze_result_t result = init(0);
+  return result == ZE_RESULT_SUCCESS ? get_drivers(count, drivers) : result;
 }
 
 DRIVER_TABLE(Global, global) {

@@ -33,6 +33,20 @@ struct _ze_device_handle_t {
 
 uint64_t device_time(void);
 
+/* Tests learn from the file STAND_IN_LOG which processes started Level Zero. */
+void log_start(void);
+ze_result_t start_metrics(void);
+
+struct kernel_run {
+  uint64_t start;
+  uint64_t end;
+  uint64_t name_length;
+};
+
+/* The kernel that this thread appended last. */
+struct kernel_run latest_run(void);
+void signal_event(ze_event_handle_t event, uint64_t start, uint64_t end);
+
 /* For a call that needs no effect here, or whose results may stay as the caller zeroed them. */
 ze_result_t succeed(void);
 #define IGNORE(slot) (slot) = (__typeof__(slot))(any_function)succeed

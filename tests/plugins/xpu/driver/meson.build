@@ -4,6 +4,8 @@ shared_library(
   'commands.c',
   'devices.c',
   'empty_tables.c',
+  'metrics.c',
+  'sysman.c',
   soversion: 1,
   c_args: '-Wno-unused-parameter',
   dependencies: [level_zero_dep.partial_dependency(compile_args: true, includes: true), threads_dep],

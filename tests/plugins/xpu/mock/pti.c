@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { SUCCESS, END_OF_BUFFER, NOT_IMPLEMENTED, BAD_ARGUMENT, KINDS = 64, LARGEST_RECORD = 256 };
+enum { MAX_THREADS = 8192 };
 
 struct version {
   uint32_t major, minor, patch;
@@ -21,6 +22,11 @@ static void (*request)(unsigned char**, size_t*);
 static void (*complete)(unsigned char*, size_t, size_t);
 static unsigned char* buffer;
 static size_t capacity, used;
+static struct held {
+  unsigned char* buffer;
+  size_t capacity, used;
+} held[MAX_THREADS];
+static size_t held_count;
 static _Atomic size_t record_sizes[KINDS];
 static char calls[1 << 16];
 
@@ -46,6 +52,14 @@ static void deliver(void) {
 /* ---- For tests ---- */
 
 const char* mock_pti_calls(void) { return calls; }
+
+/* PTI holds the buffer of a thread that has ended until it is flushed. */
+void mock_pti_end_thread(void) {
+  pthread_mutex_lock(&mutex);
+  held[held_count++] = (struct held){buffer, capacity, used};
+  buffer = NULL;
+  pthread_mutex_unlock(&mutex);
+}
 
 /* Declares a kind's size, which is what ptiViewGetNextRecord steps by. */
 void mock_pti_declare(uint32_t kind, size_t size) { record_sizes[kind] = size; }
@@ -112,8 +126,12 @@ int ptiViewSetCallbacks(void (*new_request)(unsigned char**, size_t*),
 int ptiFlushAllViews(void) {
   pthread_mutex_lock(&mutex);
   deliver();
+  while (held_count) {
+    const struct held* last = &held[--held_count];
+    complete(last->buffer, last->capacity, last->used);
+  }
   pthread_mutex_unlock(&mutex);
-  return SUCCESS;
+  return note("flush", 0, 0, 0);
 }
 
 /* Like the real one, it does not check that a record fits. */
