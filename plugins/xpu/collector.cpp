@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 #include <tracebay/sdk/clock.hpp>
+#include <tuple>
 #include <utility>
 
 #include "views.hpp"
@@ -19,8 +20,9 @@ std::uint64_t now() { return sdk::now_ns(CLOCK_REALTIME); }
 
 }  // namespace
 
-Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus)
+Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus, const Settings& settings)
     : pti_(pti),
+      loader_(loader),
       gpus_(std::move(gpus)),
       nudge_(loader, gpus_.front()),
       process_(getpid()),
@@ -28,15 +30,24 @@ Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vect
       buffers_(pti) {
   the_collector = this;
   const SignalsBlocked blocked;
-  pti_.can_start_late();  // Any such call starts PTI, and this one changes nothing else.
+  if (settings.telemetry) {
+    std::ignore = start_sysman(loader_);  // The session tries again, and tells of a failure.
+  }
+  // Any such call starts PTI. One that cannot start late traces from now on, without a break.
+  may_start_sysman_ = pti_.can_start_late() == Pti::success || settings.telemetry;
 }
 
 void Collector::attach(const sdk::Sink& sink, const Settings& settings) {
-  decoder_ = std::make_unique<Decoder>(pti_, sink, Tracks(sink, gpus_, settings.device_order),
-                                       created_at_, open_ids_.abandon());
+  tracks_ = std::make_unique<Tracks>(sink, gpus_, settings.device_order);
+  metrics_ = std::make_unique<KernelMetrics>(pti_, sink, *tracks_);
+  decoder_ = std::make_unique<Decoder>(pti_, sink, *tracks_, *metrics_, created_at_,
+                                       open_ids_.abandon());
   buffers_.set_decoder(decoder_.get());
   told_of_no_links_ = false;
   try {
+    if (settings.telemetry) {
+      start_telemetry();
+    }
     // PTI's default, which another tool may have changed.
     pti_.set_clock(now);
     if (const Pti::Result result = pti_.set_callbacks(request_buffer, complete_buffer);
@@ -51,7 +62,51 @@ void Collector::attach(const sdk::Sink& sink, const Settings& settings) {
   sink.add_metadata(sdk::arg("xpupti_version", pti_.version().c_str()));
 }
 
-void Collector::flush() { buffers_.read_lent(); }
+// Before the views are on, since the first start of sysman would switch their tracing off.
+void Collector::start_telemetry() {
+  const SignalsBlocked blocked;
+  const Failure failure =
+      may_start_sysman_ ? start_sysman(loader_)
+                        : "with this driver, the first session of the process must ask for it";
+  if (failure) {
+    decoder_->sink().warn("no telemetry: " + *failure);
+  } else {
+    telemetry_ = std::make_unique<Telemetry>(loader_, gpus_, decoder_->sink(), *tracks_);
+  }
+}
+
+void Collector::start_counters(const Settings& settings) {
+  if (!std::exchange(counting_, true) && !settings.metrics.empty()) {
+    buffers_.read_lent();  // Kernels from before now are not missing their metrics.
+    control_.run([&] { metrics_->start(loader_, gpus_, settings.metrics); });
+  }
+}
+
+void Collector::stop_counters() {
+  finish_metrics();
+  if (std::exchange(counting_, false) && telemetry_) {
+    telemetry_->sample();
+  }
+}
+
+void Collector::finish_metrics() {
+  metrics_->stop();
+  buffers_.read_lent();
+  metrics_->emit();
+}
+
+void Collector::flush() {
+  buffers_.read_lent();
+  if (metrics_->is_full()) {
+    finish_metrics();
+    decoder_->sink().warn("metrics have ended after " + std::to_string(KernelMetrics::capacity) +
+                          " kernels or a few more, since PTI holds them all in memory. " +
+                          KernelMetrics::window_advice);
+  }
+  if (counting_ && telemetry_) {
+    telemetry_->sample();
+  }
+}
 
 void Collector::settle(const tracebay_settle_request& request) {
   if (sdk::is_for_stop(request)) {
@@ -72,6 +127,7 @@ void Collector::settle(const tracebay_settle_request& request) {
 }
 
 void Collector::detach() {
+  sdk::guard(nullptr, [&] { stop_counters(); });
   const std::uint32_t views = views_.exchange(0);
   control_.run([&] { disable_views(pti_, views); });
   // A thread that found its view enabled a moment ago may still be writing, or take a new buffer.
@@ -92,7 +148,10 @@ void Collector::detach() {
         "PTI reported device work but no SYCL runtime calls. It must be of the same oneAPI release "
         "as SYCL, and the session must be created before the first SYCL queue");
   }
+  telemetry_.reset();
   decoder_.reset();
+  metrics_.reset();
+  tracks_.reset();
 }
 
 void Collector::push(const sdk::Sink& sink, std::uint32_t scope, std::uint64_t id) {

@@ -16,6 +16,7 @@
 #include "open_ids.hpp"
 #include "pti.hpp"
 #include "settings.hpp"
+#include "telemetry.hpp"
 
 namespace tracebay::xpu {
 
@@ -24,9 +25,13 @@ namespace tracebay::xpu {
 class Collector {
 public:
   // Makes PTI follow the program's queues from now on. It records nothing yet.
-  Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus);
+  Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus,
+            const Settings& settings);
 
+  // Counters begin with start_counters, which may come again after stop_counters.
   void attach(const sdk::Sink& sink, const Settings& settings);
+  void start_counters(const Settings& settings);
+  void stop_counters();
   void flush();
   void settle(const tracebay_settle_request& request);
   void detach();
@@ -39,7 +44,11 @@ private:
   static void request_buffer(std::uint8_t** buffer, std::size_t* size);
   static void complete_buffer(std::uint8_t* buffer, std::size_t size, std::size_t used);
 
+  void start_telemetry();
+  void finish_metrics();
+
   const Pti& pti_;
+  sdk::VendorLibrary loader_;
   std::vector<Gpu> gpus_;
   Nudge nudge_;
   pid_t process_;
@@ -47,7 +56,12 @@ private:
   Buffers buffers_;
   ControlThread control_;
   OpenIds open_ids_;
+  std::unique_ptr<Tracks> tracks_;
+  std::unique_ptr<KernelMetrics> metrics_;
   std::unique_ptr<Decoder> decoder_;
+  std::unique_ptr<Telemetry> telemetry_;
+  bool counting_ = false;
+  bool may_start_sysman_ = false;
   std::atomic<std::uint32_t> views_ = 0;
   std::atomic<bool> told_of_no_links_ = false;
 };

@@ -8,6 +8,11 @@
 #include <utility>
 
 namespace tracebay::xpu {
+namespace {
+
+thread_local bool on_control_thread = false;
+
+}  // namespace
 
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;
@@ -38,7 +43,10 @@ void ControlThread::run(const std::function<void()>& task) {
   }
 }
 
+bool ControlThread::is_current() { return on_control_thread; }
+
 void ControlThread::work() {
+  on_control_thread = true;
   pthread_setname_np(pthread_self(), "tracebay-xpu");
   Dl_info unused;
   dladdr(this, &unused);  // Waits for the dynamic loader's lock.

@@ -33,6 +33,8 @@ public:
   // which PTI takes on a new thread. So if the thread cannot get that lock, the caller runs `task`.
   void run(const std::function<void()>& task);
 
+  [[nodiscard]] static bool is_current();
+
 private:
   void work();
 

@@ -68,6 +68,8 @@ public:
     return add(time, time >= earliest).add(time - record_.start, time >= earliest);
   }
 
+  [[nodiscard]] const tracebay_record& record() const { return record_; }
+
   void emit(sdk::RecordBatch& batch) const {
     batch.add(record_, std::span(values_.data(), count_));
   }
@@ -78,12 +80,13 @@ private:
   std::size_t count_ = 0;
 };
 
-Decoder::Decoder(const Pti& pti, const sdk::Sink& sink, Tracks tracks, std::uint64_t earliest,
+Decoder::Decoder(const Pti& pti, const sdk::Sink& sink, Tracks& tracks, KernelMetrics& metrics, std::uint64_t earliest,
                  FrameworkIds stale)
     : pti_(pti),
       sink_(sink),
       schemas_(sink),
-      tracks_(std::move(tracks)),
+      tracks_(tracks),
+      metrics_(metrics),
       earliest_(earliest),
       stale_(std::move(stale)) {}
 
@@ -208,8 +211,9 @@ Decoder::Event Decoder::memory_event(const Record& record, tracebay_id schema, t
 
 Decoder::Event Decoder::to_event(const KernelRecord& record, const Engine* engine) {
   const bool has_source = record.source_file != nullptr && *record.source_file != '\0';
-  return device_event(record, schemas_.kernel, intern(record.name), engine)
-      .add(record.id)
+  Event event = device_event(record, schemas_.kernel, intern(record.name), engine);
+  metrics_.note(record, event.record());
+  return event.add(record.id)
       .add(record.sycl_node)
       .add(record.sycl_invocation)
       .add_time(record.sycl_task_begin, earliest_)

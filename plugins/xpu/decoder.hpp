@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernel_metrics.hpp"
 #include "pti.hpp"
 #include "schemas.hpp"
 #include "tracks.hpp"
@@ -28,7 +29,7 @@ using FrameworkIds = std::set<std::pair<std::uint32_t, std::uint64_t>>;
 class Decoder {
 public:
   // A time before `earliest` is one that PTI did not collect. Ids in `stale` are not linked.
-  Decoder(const Pti& pti, const sdk::Sink& sink, Tracks tracks, std::uint64_t earliest,
+  Decoder(const Pti& pti, const sdk::Sink& sink, Tracks& tracks, KernelMetrics& metrics, std::uint64_t earliest,
           FrameworkIds stale);
 
   [[nodiscard]] const sdk::Sink& sink() const { return sink_; }
@@ -90,7 +91,8 @@ private:
   const Pti& pti_;
   sdk::Sink sink_;
   Schemas schemas_;
-  Tracks tracks_;
+  Tracks& tracks_;
+  KernelMetrics& metrics_;
   std::uint64_t earliest_;
   FrameworkIds stale_;
   bool saw_work_ = false;

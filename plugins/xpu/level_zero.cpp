@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "hook/hook.h"
+#include "level_zero_calls.hpp"
+#include "metric_access.hpp"
 #include "search.hpp"
 
 namespace tracebay::xpu {
@@ -25,18 +27,6 @@ struct DeviceProperties {
 };
 static_assert(sizeof(DeviceProperties) == 368);
 
-// Level Zero's way to list handles: once for the count, and once more to fill them in.
-template <typename Function, typename... Owner>
-std::vector<void*> list(Function* function, Owner... owner) {
-  std::uint32_t count = 0;
-  if (function(owner..., &count, nullptr) != 0) {
-    return {};
-  }
-  std::vector<void*> handles(count);
-  handles.resize(count != 0 && function(owner..., &count, handles.data()) == 0 ? count : 0);
-  return handles;
-}
-
 // The head of a description, and zeros for the members of those that we pass.
 struct Description {
   std::uint32_t structure_type;
@@ -46,13 +36,6 @@ struct Description {
 constexpr Description context_description{0xd};
 constexpr Description command_list_description{0xf};
 constexpr Description event_pool_description{0x10, nullptr, {/*host visible*/ 1, /*count*/ 1}};
-
-// False also if the loader lacks the function.
-template <typename... Arguments>
-bool succeeds(const sdk::VendorLibrary& loader, const char* name, Arguments... arguments) {
-  auto* function = loader.find<std::uint32_t(Arguments...)>(name);
-  return function != nullptr && function(arguments...) == 0;
-}
 
 }  // namespace
 
@@ -78,26 +61,26 @@ void allow_tracing(const sdk::VendorLibrary& loader) {
 
 std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader) {
   std::uint32_t (*init)(std::uint32_t) = nullptr;
-  std::uint32_t (*get_drivers)(std::uint32_t*, void**) = nullptr;
   std::uint32_t (*get_api_version)(void*, std::uint32_t*) = nullptr;
-  std::uint32_t (*get_devices)(void*, std::uint32_t*, void**) = nullptr;
   std::uint32_t (*get_properties)(void*, DeviceProperties*) = nullptr;
   loader.require(init, "zeInit");
-  loader.require(get_drivers, "zeDriverGet");
   loader.require(get_api_version, "zeDriverGetApiVersion");
-  loader.require(get_devices, "zeDeviceGet");
   loader.require(get_properties, "zeDeviceGetProperties");
 
-  const auto drivers = init(gpu_drivers_only) == 0 ? list(get_drivers) : std::vector<void*>();
+  const auto drivers = init(gpu_drivers_only) == 0 ? list_handles(loader, "zeDriverGet") : std::vector<void*>();
   if (drivers.empty()) {
-    throw sdk::Error(TRACEBAY_UNAVAILABLE, "the Level Zero loader finds no GPU driver");
+    std::string why = "the Level Zero loader finds no GPU driver";
+    if (sdk::environment(metrics_variable) == "1") {
+      why += std::string(", perhaps because it was asked for metrics. ") + metrics_advice;
+    }
+    throw sdk::Error(TRACEBAY_UNAVAILABLE, why);
   }
   if (std::uint32_t api = 0; get_api_version(drivers.front(), &api) != 0 || api < oldest_api) {
     throw sdk::Error(TRACEBAY_UNAVAILABLE, "the GPU driver is older than Level Zero 1.3");
   }
   std::vector<Gpu> gpus;
   for (void* driver : drivers) {
-    for (void* device : list(get_devices, driver)) {
+    for (void* device : list_handles(loader, "zeDeviceGet", driver)) {
       DeviceProperties properties;
       if (get_properties(device, &properties) == 0 && properties.type == gpu_type) {
         properties.name.back() = '\0';
@@ -141,6 +124,7 @@ void Nudge::operator()() {
        succeeds(loader_, "zeContextCreate", gpu_.driver, &context_description, &context_)) &&
       succeeds(loader_, "zeCommandListCreate", context_, gpu_.device, &command_list_description,
                &list)) {
+    succeeds(loader_, "zeCommandListReset", list);
     succeeds(loader_, "zeCommandListDestroy", list);
   }
 }

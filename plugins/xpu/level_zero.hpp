@@ -34,8 +34,8 @@ bool may_have_queues();
 // Call it only before PTI has started. `directly`: PTI asks the driver's file, and not the loader.
 bool has_introspection(const sdk::VendorLibrary& loader, const Gpu& gpu, bool directly);
 
-// PTI looks for finished work only when the program waits, or destroys a command list. This
-// destroys one of our own.
+// PTI looks for finished work only when the program waits, or resets or destroys a command list.
+// This does both to one of our own, since only a reset also fetches metrics.
 class Nudge {
 public:
   Nudge(const sdk::VendorLibrary& loader, Gpu gpu) : loader_(loader), gpu_(std::move(gpu)) {}

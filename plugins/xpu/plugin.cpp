@@ -25,6 +25,8 @@ void reclaim_itt_variable(const Session& session) {
 
 class Backend {
 public:
+  static constexpr auto settings_help = help_for_settings;
+
   static void probe(std::uint32_t flags, std::string& library) {
     library = require_pti("");
     if ((flags & TRACEBAY_PROBE_THOROUGH) == 0) {
@@ -42,7 +44,7 @@ public:
   }
 
   explicit Backend(const tracebay_plugin_options& options)
-      : session_{sdk::Sink(options), read_settings(options)},
+      : session_{sdk::Sink(options), read_settings(options), (options.flags & TRACEBAY_CREATE_PAUSED) != 0},
         dry_((options.flags & TRACEBAY_CREATE_DRY) != 0) {
     if (!dry_) {
       reclaim_itt_variable(session_);
@@ -62,6 +64,12 @@ public:
   static void settle(const tracebay_settle_request& request) { Tracer::instance().settle(request); }
   static bool ran_unseen() { return Tracer::instance().may_have_missed_level_zero(); }
   static void stop() { Tracer::instance().stop(); }
+
+  void pause(const tracebay_settle_request& request) {
+    settle(request);
+    Tracer::instance().set_paused(session_, true);
+  }
+  void resume() { Tracer::instance().set_paused(session_, false); }
 
   void prepare_launch(const tracebay_launcher& launcher) const {
     HookLibrary::prepare_launch(session_.settings, launcher);

@@ -29,6 +29,7 @@ public:
   void load_core();
   void require_supported() const;
 
+  [[nodiscard]] const sdk::VendorLibrary& library() const { return library_; }
   [[nodiscard]] std::string path() const { return library_.path(); }
   [[nodiscard]] std::string core_path() const;
   [[nodiscard]] const std::string& version() const { return version_; }

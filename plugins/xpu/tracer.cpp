@@ -10,6 +10,7 @@
 
 #include "exit_guard.hpp"
 #include "level_zero.hpp"
+#include "metric_access.hpp"
 #include "search.hpp"
 #include "views.hpp"
 
@@ -18,6 +19,9 @@ namespace {
 
 // The hook reports the plugin's own calls too.
 thread_local bool inside = false;
+
+// The control thread works for a thread that holds the lock.
+bool is_own_call() { return inside || ControlThread::is_current(); }
 
 bool sycl_will_use_level_zero() {
   std::string selector = sdk::environment("ONEAPI_DEVICE_SELECTOR");
@@ -56,6 +60,9 @@ void Tracer::enlist(const Session& session) {
     hook_is_preloaded_ = hook_->preloaded();
     hook_->listen(on_event);
     rival_seen_ = hook_->has_seen(XPU_CALLBACKS_WANTED);
+  }
+  if (hook_ && session.settings.telemetry) {
+    ask_sycl_for_zesinit();
   }
   sessions_.push_back(&session);
 }
@@ -98,12 +105,26 @@ void Tracer::flush() {
 }
 
 void Tracer::settle(const tracebay_settle_request& request) {
+  if (inherited_level_zero()) {
+    return;
+  }
   const Turn turn(*this);
   if ((request.flags & TRACEBAY_SETTLE_AT_EXIT) != 0) {
     spare_communication();
   }
   if (collector() != nullptr && collector()->attached()) {
     collector()->settle(request);
+  }
+}
+
+void Tracer::set_paused(Session& session, bool paused) {
+  if (inherited_level_zero()) {
+    return;
+  }
+  const Turn turn(*this);
+  session.paused = paused;
+  if (collector() != nullptr && collector()->attached()) {
+    paused ? collector()->stop_counters() : collector()->start_counters(session.settings);
   }
 }
 
@@ -125,7 +146,7 @@ void Tracer::stop() {
 
 void Tracer::on_event(xpu_event event) {
   Tracer& tracer = instance();
-  if (inside || tracer.inherited_level_zero()) {
+  if (is_own_call() || tracer.inherited_level_zero()) {
     return;
   }
   const int program_errno = errno;
@@ -165,6 +186,9 @@ void Tracer::handle(xpu_event event) {
     }
   } else if (event == XPU_LEVEL_ZERO_STARTING) {
     allow_tracing(open_loader(""));
+    if (!settings.metrics.empty() && level_zero_process_ == 0) {
+      allow_metrics();
+    }
   } else if (event == XPU_RUNTIME_LOADING) {
     load_pti(settings);
   } else if (event == XPU_LEVEL_ZERO_STARTED || unseen_start_follows) {
@@ -178,7 +202,7 @@ void Tracer::handle(xpu_event event) {
 
 void Tracer::before_pti_is_destroyed() {
   Tracer& tracer = instance();
-  if (inside) {
+  if (is_own_call()) {
     return;  // PTI called exit.
   }
   sdk::guard(nullptr, [&] {
@@ -228,6 +252,9 @@ void Tracer::start_pti(const Settings& settings, bool late) {
   }
   load_pti(settings);
   allow_tracing(*loader_);
+  if (!settings.metrics.empty() && !late && level_zero_process_ == 0) {
+    allow_metrics();
+  }
   level_zero_process_ = getpid();
   took_first_init_ = hook_ && !hook_->has_seen(XPU_INIT_FOR_GPU) &&
                      !hook_->has_seen(XPU_INIT_FOR_NPU) && !hook_->has_seen(XPU_INIT_FOR_ALL);
@@ -238,7 +265,7 @@ void Tracer::start_pti(const Settings& settings, bool late) {
                      "program whose queues it did not see being made. Create the session first, or "
                      "use `tracebay record`");
   }
-  collector_ = new Collector(*pti_, *loader_, std::move(gpus));
+  collector_ = new Collector(*pti_, *loader_, std::move(gpus), settings);
 }
 
 void Tracer::attach() {
@@ -259,6 +286,9 @@ void Tracer::attach() {
     setenv(itt_variable, pti_->path().c_str(), 0);
   }
   collector()->attach(sink, started_->settings);
+  if (!started_->paused) {
+    collector()->start_counters(started_->settings);
+  }
 }
 
 void Tracer::detach() {

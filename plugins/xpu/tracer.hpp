@@ -24,6 +24,7 @@ inline constexpr const char* itt_variable = "INTEL_LIBITTNOTIFY64";
 struct Session {
   sdk::Sink sink;
   Settings settings;
+  bool paused = false;
 };
 
 class Tracer {
@@ -38,6 +39,9 @@ public:
   tracebay_status start(const Session& session);
   void flush();
   void settle(const tracebay_settle_request& request);
+  // PTI's views stay on, and the host discards their records. Only counters stop: PTI gives a
+  // kernel's metrics when they do.
+  void set_paused(Session& session, bool paused);
   void stop();
 
   // Takes no lock.

@@ -18,9 +18,13 @@ Tracks::Tracks(const sdk::Sink& sink, std::span<const Gpu> gpus, std::span<const
   }
 }
 
-std::uint32_t Tracks::device(const Uuid& uuid) { return declared(index_of(uuid)); }
+std::uint32_t Tracks::device(const Uuid& uuid) {
+  const std::scoped_lock lock(mutex_);
+  return declared(index_of(uuid));
+}
 
 tracebay_id Tracks::track(const Uuid& device_uuid, std::uint64_t queue, std::uint64_t sycl_queue) {
+  const std::scoped_lock lock(mutex_);
   Queue& known = queues_[queue];
   // A copy within the host names no device, so it goes where its queue's last work went.
   if (device_uuid != Uuid{}) {
@@ -40,7 +44,28 @@ tracebay_id Tracks::track(const Uuid& device_uuid, std::uint64_t queue, std::uin
   return id;
 }
 
+tracebay_id Tracks::beside(tracebay_id track, const char* name) const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, id] : tracks_) {
+    if (id == track) {
+      const auto& [device, flags, stream] = key;
+      return sink_.declare_track({.device = device, .stream = stream, .name = name, .flags = flags});
+    }
+  }
+  return 0;
+}
+
+tracebay_id Tracks::telemetry(const Uuid& device_uuid) {
+  return sink_.declare_track({.device = device(device_uuid), .name = "Telemetry"});
+}
+
+bool Tracks::has_used(const Uuid& device_uuid) {
+  const std::scoped_lock lock(mutex_);
+  return devices_[index_of(device_uuid)].declared;
+}
+
 bool Tracks::knows_device_of(std::uint64_t queue) const {
+  const std::scoped_lock lock(mutex_);
   const auto found = queues_.find(queue);
   return devices_.size() == 1 || (found != queues_.end() && found->second.device);
 }

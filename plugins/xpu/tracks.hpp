@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <tracebay/sdk/sink.hpp>
@@ -13,6 +14,7 @@
 
 namespace tracebay::xpu {
 
+// For any thread.
 class Tracks {
 public:
   // The devices in `first` are numbered first, then the other GPUs in Level Zero's order.
@@ -25,7 +27,12 @@ public:
   // that last used its Level Zero queue. If there is none, that queue is the track.
   tracebay_id track(const Uuid& device_uuid, std::uint64_t queue, std::uint64_t sycl_queue);
 
+  // A row of its own for the same stream.
+  tracebay_id beside(tracebay_id track, const char* name) const;
+  tracebay_id telemetry(const Uuid& device_uuid);
+
   [[nodiscard]] bool knows_device_of(std::uint64_t queue) const;
+  bool has_used(const Uuid& device_uuid);
 
 private:
   struct Device {
@@ -41,6 +48,7 @@ private:
   std::uint32_t declared(std::uint32_t index);
 
   sdk::Sink sink_;
+  mutable std::mutex mutex_;
   std::vector<Device> devices_;
   std::map<std::uint64_t, Queue> queues_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, tracebay_id> tracks_;

@@ -171,3 +171,13 @@ def test_collectives(tracebay, python, version, backends):
     [collective] = trace.slices("collective_comm")
     assert collective["name"] == "xccl::allreduce"
     assert collective["dur"] > 1000
+
+
+@every_release
+def test_telemetry_beside_sycl(tracebay, peer, env, name):
+    program = xpu.program(WORK + "    work()", peer(name) / "bin/python")
+    recording = tracebay.record(*program, backends="xpu", env=env, flags=["--detail", "full"])
+    trace = recording.export()
+    check_work(trace)
+    assert "warning: xpu" not in recording.stderr
+    assert trace.select(ph="C", name="Temperature", pid=1)

@@ -273,6 +273,7 @@ DRIVER_TABLE(CommandList, command_list) {
   table->pfnCreate = create_idle_list;
   table->pfnCreateImmediate = create_list;
   table->pfnDestroy = (ze_pfnCommandListDestroy_t)destroy;
+  IGNORE(table->pfnReset);
   table->pfnAppendBarrier = append_barrier;
   table->pfnAppendSignalEvent = append_signal;
   IGNORE(table->pfnAppendWaitOnEvents);
