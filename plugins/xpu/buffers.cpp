@@ -16,8 +16,8 @@ constexpr std::uint64_t marker = 0xB5AD'4ECE'DA1C'E2A9;
 
 // Copies the words up to the first marker. PTI writes each word once and whole, so the copy is
 // sound without a lock, which the thread sanitizer cannot know.
-__attribute__((no_sanitize("thread"))) std::size_t copy_written(const std::uint8_t* buffer, std::size_t size,
-                                                                std::size_t from,
+__attribute__((no_sanitize("thread"))) std::size_t copy_written(const std::uint8_t* buffer,
+                                                                std::size_t size, std::size_t from,
                                                                 std::uint64_t* copy) {
   const auto* words = reinterpret_cast<const volatile std::uint64_t*>(buffer);
   std::size_t index = from / word_size;
@@ -83,7 +83,8 @@ void Buffers::read_lent() {
     return loans_;
   }();
   for (const auto& [buffer, loan] : loans) {
-    const std::size_t written = copy_written(buffer, loan.pool->buffer_size(), loan.bytes_read, snapshot_.data());
+    const std::size_t written =
+        copy_written(buffer, loan.pool->buffer_size(), loan.bytes_read, snapshot_.data());
     const std::size_t done =
         read(reinterpret_cast<const std::uint8_t*>(snapshot_.data()), loan, written, false);
     const std::scoped_lock inner(lending_);

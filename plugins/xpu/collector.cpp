@@ -20,7 +20,8 @@ std::uint64_t now() { return sdk::now_ns(CLOCK_REALTIME); }
 
 }  // namespace
 
-Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus, const Settings& settings)
+Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vector<Gpu> gpus,
+                     const Settings& settings)
     : pti_(pti),
       loader_(loader),
       gpus_(std::move(gpus)),
@@ -40,8 +41,8 @@ Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vect
 void Collector::attach(const sdk::Sink& sink, const Settings& settings) {
   tracks_ = std::make_unique<Tracks>(sink, gpus_, settings.device_order);
   metrics_ = std::make_unique<KernelMetrics>(pti_, sink, *tracks_);
-  decoder_ = std::make_unique<Decoder>(pti_, sink, *tracks_, *metrics_, created_at_,
-                                       open_ids_.abandon());
+  decoder_ =
+      std::make_unique<Decoder>(pti_, sink, *tracks_, *metrics_, created_at_, open_ids_.abandon());
   buffers_.set_decoder(decoder_.get());
   told_of_no_links_ = false;
   try {

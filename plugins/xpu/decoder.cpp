@@ -80,8 +80,8 @@ private:
   std::size_t count_ = 0;
 };
 
-Decoder::Decoder(const Pti& pti, const sdk::Sink& sink, Tracks& tracks, KernelMetrics& metrics, std::uint64_t earliest,
-                 FrameworkIds stale)
+Decoder::Decoder(const Pti& pti, const sdk::Sink& sink, Tracks& tracks, KernelMetrics& metrics,
+                 std::uint64_t earliest, FrameworkIds stale)
     : pti_(pti),
       sink_(sink),
       schemas_(sink),
@@ -279,8 +279,8 @@ Decoder::Event Decoder::to_event(const SynchronizationRecord& record) {
   const bool on_device = record.is_barrier();
   return Event({.schema = on_device ? schemas_.barrier : schemas_.wait,
                 .name = call_name(record.group, record.api).id,
-                .track = on_device ? tracks_.track({}, record.queue, no_sycl_queue)
-                                   : thread_of(record),
+                .track =
+                    on_device ? tracks_.track({}, record.queue, no_sycl_queue) : thread_of(record),
                 .start = record.start,
                 .end = record.end,
                 .correlation = record.correlation})

@@ -29,8 +29,8 @@ using FrameworkIds = std::set<std::pair<std::uint32_t, std::uint64_t>>;
 class Decoder {
 public:
   // A time before `earliest` is one that PTI did not collect. Ids in `stale` are not linked.
-  Decoder(const Pti& pti, const sdk::Sink& sink, Tracks& tracks, KernelMetrics& metrics, std::uint64_t earliest,
-          FrameworkIds stale);
+  Decoder(const Pti& pti, const sdk::Sink& sink, Tracks& tracks, KernelMetrics& metrics,
+          std::uint64_t earliest, FrameworkIds stale);
 
   [[nodiscard]] const sdk::Sink& sink() const { return sink_; }
 

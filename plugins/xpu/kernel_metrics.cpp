@@ -135,7 +135,9 @@ void KernelMetrics::emit(const Counted& counted, const Ledger& ledger) {
     ++joined;
   });
   if (joined < ledger.seen) {
-    std::string why = "PTI misses those that were launched before it began, that run again from a command list, or whose counters come late";
+    std::string why =
+        "PTI misses those that were launched before it began, that run again from a command list, "
+        "or whose counters come late";
     if (joined == 0) {
       why = metrics_advice;
     } else if (ledger.seen > queries_of_a_scope && joined <= queries_of_a_scope) {

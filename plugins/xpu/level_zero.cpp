@@ -59,6 +59,27 @@ void allow_tracing(const sdk::VendorLibrary& loader) {
   }
 }
 
+bool restore_tracing(const sdk::VendorLibrary& loader) {
+  if (sdk::environment("ZE_ENABLE_TRACING_LAYER") == "1") {
+    return true;  // That tracing is part of the table.
+  }
+  // The loader counts its tracers, and changes the table only for the first.
+  constexpr int most_tracers = 64;
+  int tracers = 0;
+  for (bool on = true; tracers < most_tracers; ++tracers) {
+    if (!succeeds(loader, "zelGetTracingLayerState", &on)) {
+      return false;
+    }
+    if (!on || !succeeds(loader, "zelDisableTracingLayer")) {
+      break;
+    }
+  }
+  for (; tracers > 0; --tracers) {
+    succeeds(loader, "zelEnableTracingLayer");
+  }
+  return true;
+}
+
 std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader) {
   std::uint32_t (*init)(std::uint32_t) = nullptr;
   std::uint32_t (*get_api_version)(void*, std::uint32_t*) = nullptr;
@@ -67,7 +88,8 @@ std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader) {
   loader.require(get_api_version, "zeDriverGetApiVersion");
   loader.require(get_properties, "zeDeviceGetProperties");
 
-  const auto drivers = init(gpu_drivers_only) == 0 ? list_handles(loader, "zeDriverGet") : std::vector<void*>();
+  const auto drivers =
+      init(gpu_drivers_only) == 0 ? list_handles(loader, "zeDriverGet") : std::vector<void*>();
   if (drivers.empty()) {
     std::string why = "the Level Zero loader finds no GPU driver";
     if (sdk::environment(metrics_variable) == "1") {

@@ -24,6 +24,10 @@ sdk::VendorLibrary open_loader(const std::string& folder);
 // without the variable, which would keep it tracing after the session.
 void allow_tracing(const sdk::VendorLibrary& loader);
 
+// The first zesInit resets the loader's table of functions, and with it any tracing that was turned
+// on. This turns that on again. False if the loader cannot tell whether it was.
+[[nodiscard]] bool restore_tracing(const sdk::VendorLibrary& loader);
+
 // Starts Level Zero. Throws if there is no GPU, since PTI would then abort the process.
 std::vector<Gpu> find_gpus(const sdk::VendorLibrary& loader);
 

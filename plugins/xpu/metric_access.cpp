@@ -33,13 +33,14 @@ bool is_switched_on(std::string sysctl) {
     return false;
   }
   char value = '0';
-  const bool on = read(file, &value, 1) == 1 && value != '0';
+  const bool on = ::read(file, &value, 1) == 1 && value != '0';
   close(file);
   return on;
 }
 
 Failure find_obstacle() {
-  for (const std::string sysctl : {"dev.i915.perf_stream_paranoid", "dev.xe.observation_paranoid"}) {
+  for (const std::string sysctl :
+       {"dev.i915.perf_stream_paranoid", "dev.xe.observation_paranoid"}) {
     if (is_switched_on(sysctl) && !may_monitor_the_system()) {
       return "this user lacks permission; run `sudo sysctl " + sysctl + "=0`";
     }
@@ -65,11 +66,13 @@ void allow_metrics() {
 
 void require_metric_access(const sdk::VendorLibrary& loader, std::span<const Gpu> gpus) {
   const std::string variable = metrics_variable;
-  if (const std::string value = sdk::environment(metrics_variable); value.empty()) {
+  const std::string value = sdk::environment(metrics_variable);
+  if (value.empty()) {
     throw sdk::Error(TRACEBAY_UNAVAILABLE,
                      find_obstacle().value_or("Level Zero was started before the session; set " +
                                               variable + "=1, or use `tracebay record`"));
-  } else if (value != "1") {
+  }
+  if (value != "1") {
     throw sdk::Error(TRACEBAY_UNAVAILABLE, variable + " is set, and not to 1");
   }
   for (const Gpu& gpu : gpus) {

@@ -14,8 +14,8 @@ struct Group {
   std::vector<Metric> metrics;
 
   [[nodiscard]] const Metric* find(std::string_view wanted) const {
-    const auto found = std::ranges::find_if(
-        metrics, [&](const Metric& metric) { return metric.name == wanted; });
+    const auto found =
+        std::ranges::find_if(metrics, [&](const Metric& metric) { return metric.name == wanted; });
     return found != metrics.end() ? &*found : nullptr;
   }
 };
@@ -74,10 +74,11 @@ std::string groups_with(std::span<const Group> groups, const std::string& name) 
       places += " is in " + list;
     }
   }
-  throw sdk::Error(TRACEBAY_INVALID_ARGUMENT,
-                   unknown.empty()
-                       ? "a GPU counts one group at a time, and none has them all: " + places
-                       : "it has no " + unknown + " for kernels; TRACEBAY_LOG=info lists what it has");
+  throw sdk::Error(
+      TRACEBAY_INVALID_ARGUMENT,
+      unknown.empty()
+          ? "a GPU counts one group at a time, and none has them all: " + places
+          : "it has no " + unknown + " for kernels; TRACEBAY_LOG=info lists what it has");
 }
 
 }  // namespace

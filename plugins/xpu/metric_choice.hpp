@@ -18,6 +18,7 @@ struct MetricChoice {
 };
 
 // Throws unless one group has them all, and then logs what there is to choose from.
-MetricChoice choose_metrics(const Pti& pti, const Gpu& gpu, std::span<const std::string> names, const sdk::Sink& sink);
+MetricChoice choose_metrics(const Pti& pti, const Gpu& gpu, std::span<const std::string> names,
+                            const sdk::Sink& sink);
 
 }  // namespace tracebay::xpu

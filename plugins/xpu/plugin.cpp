@@ -44,7 +44,8 @@ public:
   }
 
   explicit Backend(const tracebay_plugin_options& options)
-      : session_{sdk::Sink(options), read_settings(options), (options.flags & TRACEBAY_CREATE_PAUSED) != 0},
+      : session_{sdk::Sink(options), read_settings(options),
+                 (options.flags & TRACEBAY_CREATE_PAUSED) != 0},
         dry_((options.flags & TRACEBAY_CREATE_DRY) != 0) {
     if (!dry_) {
       reclaim_itt_variable(session_);

@@ -88,8 +88,8 @@ void Pti::load_core() {
     cause = dlerror();
   } else if (core_beside_front == nullptr) {
     core_beside_front = new std::string(core_path());
-    cause = redirect_import(path(), "dlopen", reinterpret_cast<void*>(&open_for_front))
-                .value_or(cause);
+    cause =
+        redirect_import(path(), "dlopen", reinterpret_cast<void*>(&open_for_front)).value_or(cause);
   }
   if (std::string_view(memory_name_(1)) == "INVALID") {
     throw sdk::Error(TRACEBAY_UNAVAILABLE,

@@ -111,7 +111,8 @@ Settings read_settings(const tracebay_plugin_options& options) {
       }
       settings.telemetry = setting.value.u != 0;
     } else {
-      refuse("unknown setting \"" + key + "\"; there are library, device_order, metrics and telemetry");
+      refuse("unknown setting \"" + key +
+             "\"; there are library, device_order, metrics and telemetry");
     }
   }
   settings.telemetry = settings.telemetry && sdk::Sink(options).wants(TRACEBAY_KIND_COUNTER);

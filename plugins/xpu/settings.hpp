@@ -12,14 +12,15 @@
 namespace tracebay::xpu {
 
 struct Settings {
-  std::string library;             // PTI's front library; empty to search for it.
-  std::vector<Uuid> device_order;  // These devices get the first indices.
+  std::string library;               // PTI's front library; empty to search for it.
+  std::vector<Uuid> device_order;    // These devices get the first indices.
   std::vector<std::string> metrics;  // To count for each kernel.
   bool telemetry = false;
 };
 
 inline constexpr std::array<tracebay_setting_help, 4> help_for_settings{{
-    {"library", nullptr, "The absolute path of PTI's front library. Without it, PTI is looked for."},
+    {"library", nullptr,
+     "The absolute path of PTI's front library. Without it, PTI is looked for."},
     {"device_order", nullptr,
      "Device UUIDs, with commas between them, that get the indices 0, 1 and so on."},
     {"metrics", nullptr,

@@ -43,7 +43,8 @@ Telemetry::Telemetry(const sdk::VendorLibrary& loader, std::span<const Gpu> gpus
     }
   }
   if (series_.empty()) {
-    sink.warn("no telemetry: sysman has no sensors for these GPUs, or is older than Level Zero 1.9");
+    sink.warn(
+        "no telemetry: sysman has no sensors for these GPUs, or is older than Level Zero 1.9");
   }
 }
 
@@ -68,7 +69,8 @@ bool Telemetry::sample(Series& series) {
     }
     return true;
   } catch (const sdk::Error& error) {
-    sink_.warn(std::string("no counter ") + series.name + " for " + series.gpu.name + ": " + error.what());
+    sink_.warn(std::string("no counter ") + series.name + " for " + series.gpu.name + ": " +
+               error.what());
     return false;
   }
 }

@@ -184,6 +184,12 @@ void Tracer::handle(xpu_event event) {
           "the program's zeInit finds no NPU, because only the first call counts and PTI has made "
           "one for GPUs. Call it before the GPU is started, or use zeInitDrivers for the NPU");
     }
+  } else if (event == XPU_SYSMAN_STARTED) {
+    if (collector() != nullptr && !restore_tracing(*loader_)) {
+      session.sink.warn(
+          "the program's zesInit may have ended the tracing, on a loader that cannot tell. Set "
+          "ZE_ENABLE_TRACING_LAYER=1");
+    }
   } else if (event == XPU_LEVEL_ZERO_STARTING) {
     allow_tracing(open_loader(""));
     if (!settings.metrics.empty() && level_zero_process_ == 0) {

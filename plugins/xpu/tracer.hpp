@@ -76,7 +76,7 @@ private:
   std::atomic<pid_t> level_zero_process_ = 0;
   std::atomic<bool> loader_is_ours_ = false;  // The program had not loaded it.
   std::atomic<bool> hook_is_preloaded_ = false;
-  Failure unguarded_;  // Why PTI's destructors are not guarded.
+  Failure unguarded_;             // Why PTI's destructors are not guarded.
   bool took_first_init_ = false;  // We called zeInit, and the program has yet to.
   bool rival_seen_ = false;
   bool exiting_ = false;

@@ -49,14 +49,20 @@ tracebay_id Tracks::beside(tracebay_id track, const char* name) const {
   for (const auto& [key, id] : tracks_) {
     if (id == track) {
       const auto& [device, flags, stream] = key;
-      return sink_.declare_track({.device = device, .stream = stream, .name = name, .flags = flags});
+      return sink_.declare_track(
+          {.device = device, .stream = stream, .name = name, .flags = flags});
     }
   }
   return 0;
 }
 
 tracebay_id Tracks::telemetry(const Uuid& device_uuid) {
-  return sink_.declare_track({.device = device(device_uuid), .name = "Telemetry"});
+  constexpr std::uint32_t after_the_streams = 999'999;
+  return sink_.declare_track({.device = device(device_uuid),
+                              .name = "Telemetry",
+                              .flags = TRACEBAY_TRACK_PLACED,
+                              .tid = after_the_streams,
+                              .sort_index = after_the_streams});
 }
 
 bool Tracks::has_used(const Uuid& device_uuid) {

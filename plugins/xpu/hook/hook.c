@@ -131,6 +131,18 @@ static uint32_t init_drivers(init_drivers_function* real, bool by_program, uint3
   return result;
 }
 
+static uint32_t init_sysman(init_function* real, bool by_program, uint32_t flags) {
+  static bool called;
+  if (!real) {
+    return ZE_UNINITIALIZED;
+  }
+  const uint32_t result = real(flags);
+  if (!__atomic_exchange_n(&called, true, __ATOMIC_SEQ_CST) && by_program) {
+    tell(XPU_SYSMAN_STARTED);
+  }
+  return result;
+}
+
 static uint32_t set_callbacks(set_callbacks_function* real, void* request, void* complete) {
   if (!real) {
     return PTI_NOT_IMPLEMENTED;
@@ -146,6 +158,10 @@ EXPORT uint32_t zeInit(uint32_t flags) {
 EXPORT uint32_t zeInitDrivers(uint32_t* count, void** drivers, const struct driver_types* types) {
   return init_drivers(find_next(XPU_LOADER_PREFIX, "zeInitDrivers"), CALLED_BY_PROGRAM(), count,
                       drivers, types);
+}
+
+EXPORT uint32_t zesInit(uint32_t flags) {
+  return init_sysman(find_next(XPU_LOADER_PREFIX, "zesInit"), CALLED_BY_PROGRAM(), flags);
 }
 
 EXPORT uint32_t ptiViewSetCallbacks(void* request, void* complete) {
@@ -168,6 +184,10 @@ static uint32_t looked_up_init_drivers(uint32_t* count, void** drivers,
                       drivers, types);
 }
 
+static uint32_t looked_up_init_sysman(uint32_t flags) {
+  return init_sysman(find_in(XPU_LOADER_PREFIX, "zesInit"), CALLED_BY_PROGRAM(), flags);
+}
+
 static uint32_t looked_up_set_callbacks(void* request, void* complete) {
   return set_callbacks(find_in(XPU_PTI_PREFIX, "ptiViewSetCallbacks"), request, complete);
 }
@@ -179,6 +199,7 @@ static const struct wrapped {
 } wrapped[] = {
     {"zeInit", XPU_LOADER_PREFIX, looked_up_init},
     {"zeInitDrivers", XPU_LOADER_PREFIX, looked_up_init_drivers},
+    {"zesInit", XPU_LOADER_PREFIX, looked_up_init_sysman},
     {"ptiViewSetCallbacks", XPU_PTI_PREFIX, looked_up_set_callbacks},
 };
 

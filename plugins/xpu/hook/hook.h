@@ -17,6 +17,7 @@ enum xpu_event {
   XPU_RUNTIME_LOADING,    /* A runtime announces an XPTI stream, which PTI is about to hear of. */
   XPU_SYCL_STARTING,      /* That stream was SYCL's own, and PTI has heard. */
   XPU_CALLBACKS_WANTED,   /* Someone is about to call ptiViewSetCallbacks. */
+  XPU_SYSMAN_STARTED,     /* The program has made the first call of zesInit. */
   /* The program is about to call zeInit, for these drivers. */
   XPU_INIT_FOR_GPU,
   XPU_INIT_FOR_NPU, /* With or without the GPU. */

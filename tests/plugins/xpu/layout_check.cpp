@@ -151,6 +151,36 @@ CHECK(synchronization, Slice, SynchronizationRecord, pti_view_record_synchroniza
 }
 #endif
 
+#if RELEASE >= 1500
+#include <pti/pti_metrics_scope.h>
+
+#include "plugins/xpu/metric_records.hpp"
+
+template <typename Ours, typename Theirs>
+struct Sized {
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+};
+
+SAME_NUMBER(ValueType::float32, PTI_METRIC_VALUE_TYPE_FLOAT32);
+SAME_NUMBER(ValueType::flag, PTI_METRIC_VALUE_TYPE_BOOL8);
+SAME_NUMBER(MetricGroup::event_based, PTI_METRIC_GROUP_TYPE_EVENT_BASED);
+CHECK(metric_device, Sized, MetricDevice, pti_device_properties_t) { SAME(uuid, _uuid); }
+CHECK(metric, Sized, Metric, pti_metric_properties_t) {
+  SAME(name, _name);
+  SAME(type, _value_type);
+  SAME(unit, _units);
+}
+CHECK(metric_group, Sized, MetricGroup, pti_metrics_group_properties_t) {
+  SAME(sampling, _type);
+  SAME(metric_count, _metric_count);
+  SAME(name, _name);
+}
+CHECK(scope_record, Sized, ScopeRecord, pti_metrics_scope_record_t) {
+  SAME(kernel_id, _kernel_id);
+  SAME(values, _metrics_values);
+}
+#endif
+
 #if RELEASE >= 1700
 SAME_NUMBER(View::communication, PTI_VIEW_COMMUNICATION);
 using Communication = CommunicationRecord<dialect.long_records ? 2 : 1>;

@@ -120,6 +120,14 @@ def test_a_pti_whose_imports_cannot_be_patched_gives_a_warning(tracebay, env, co
     assert names(recording.export()) == ["k"]
 
 
+def test_metrics_are_not_counted_without_their_patches(tracebay, env):
+    options = {"env": {**env, "ZET_ENABLE_METRICS": 1}, "config": {"xpu": {"metrics": "GpuTime"}}}
+    recording = tracebay.record(*xpu.program("  gpu().xpu_prepare(); write(kernel())"), **options)
+    assert "no metrics: they cannot be counted safely" in recording.stderr
+    assert "does not import zetMetricQueryPoolDestroy" in recording.stderr
+    assert names(recording.export()) == ["k"]
+
+
 def test_a_patched_import_is_read_only_again(tracebay, env):
     code = f"""
     core = ctypes.CDLL({str(built("tests/plugins/xpu/mock/pti/libpti.so"))!r})

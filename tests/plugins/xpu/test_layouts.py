@@ -29,3 +29,8 @@ def test_against_the_sizes_that_each_library_steps_by(tracebay, peer, version):
     rows = [line.split() for line in output.splitlines()]
     assert len(rows) >= 7
     assert {view: ours for view, ours, _ in rows} == {view: theirs for view, _, theirs in rows}
+
+
+def test_sysman_against_the_headers_of_level_zero(tracebay):
+    check = SOURCE / xpu.FOLDER / "sysman_layout_check.cpp"
+    tracebay.execute("c++", "-std=c++20", "-fsyntax-only", "-I", SOURCE, check)

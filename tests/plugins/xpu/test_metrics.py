@@ -75,11 +75,17 @@ def test_names_choose_their_group(record):
 
 @pytest.mark.parametrize(("version", "count"), [("0.17.0", 1000), ("1.2.0", 1010)])
 def test_kernels_beyond_the_limit_of_pti_are_counted(record, version, count):
-    recording = record("  gpu().xpu_launch(b'k', 1000); gpu().xpu_launch(b'late', 10)", "GPGPU_THREADGROUP_COUNT", version)
+    recording = record(
+        "  gpu().xpu_launch(b'k', 1000); gpu().xpu_launch(b'late', 10)",
+        "GPGPU_THREADGROUP_COUNT",
+        version,
+    )
     complaint = f"10 of 1010 kernels on XPU 0 have no metrics. PTI {version} counts the first 1000"
     assert (complaint in recording.stderr) == (count == 1000)
     slices = recording.export().slices("xpu_metrics")
-    assert [found["args"]["GPGPU_THREADGROUP_COUNT"] for found in slices] == [1] * 1000 + [4] * (count - 1000)
+    assert [found["args"]["GPGPU_THREADGROUP_COUNT"] for found in slices] == [1] * 1000 + [4] * (
+        count - 1000
+    )
 
 
 def test_metrics_end_before_they_fill_the_memory(tracebay, machine):

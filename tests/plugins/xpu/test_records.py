@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 from support import xpu
-from support.product import Trace
+from support.product import PLUGINS, SOURCE, Trace, compile_program
 
 LAYOUTS = ["0.10.1", "0.11.0", "0.12.4", "0.17.0", "1.0.0"]
 
@@ -198,6 +198,26 @@ def test_a_bad_setting_is_named(tracebay, settings, complaint):
     assert complaint in recording.stderr
 
 
+def test_each_setting_has_help_and_is_in_the_manual(tracebay):
+    source = """
+    #include <stdio.h>
+    #include <tracebay/plugin.h>
+    int main(void) {
+      const tracebay_settings_extension* help =
+          tracebay_plugin_entry(TRACEBAY_ABI_VERSION)->get_extension(TRACEBAY_EXTENSION_SETTINGS);
+      for (size_t index = 0; index < help->setting_count; ++index) puts(help->settings[index].key);
+    }
+    """
+    link = [PLUGINS / "xpu.so", f"-Wl,-rpath,{PLUGINS}", "-Wl,--allow-shlib-undefined"]
+    *keys, last = tracebay.execute(
+        compile_program(tracebay, source, *link, name="p.c")
+    ).stdout.split()
+    refusal = tracebay.record("true", backends="xpu", config={"xpu": {"x": 1}}, check=False)
+    assert f"there are {', '.join(keys)} and {last}" in refusal.stderr
+    manual = (SOURCE / "docs/backends/xpu.md").read_text()
+    assert all(f"\n| `{key}` |" in manual for key in [*keys, last])
+
+
 @pytest.mark.parametrize(
     ("version", "layout", "sizes"),
     [
@@ -234,7 +254,9 @@ def test_synchronisation_and_overhead(record):
 
 
 def test_a_barrier_waits_until_its_queue_shows_its_device(record):
-    code = "    write(barrier(0x20), barrier(0x30), kernel(device=GPU[1], queue=0x20, sycl_queue=4))"
+    code = (
+        "    write(barrier(0x20), barrier(0x30), kernel(device=GPU[1], queue=0x20, sycl_queue=4))"
+    )
     recording = record(code)
     [barrier] = recording.export().slices("xpu_sync")
     assert (barrier["pid"], barrier["args"]["stream"]) == (1, 4)

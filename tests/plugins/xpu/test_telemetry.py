@@ -98,7 +98,8 @@ def test_where_sysman_cannot_be_started_the_rest_is_traced(record, options, comp
 
 
 @pytest.mark.parametrize(
-    ("first", "introspection", "reads"), [(False, True, True), (False, False, False), (True, False, True)]
+    ("first", "introspection", "reads"),
+    [(False, True, True), (False, False, False), (True, False, True)],
 )
 def test_starting_sysman_never_ends_the_tracing(tracebay, first, introspection, reads):
     code = f"""
@@ -113,3 +114,14 @@ def test_starting_sysman_never_ends_the_tracing(tracebay, first, introspection, 
     trace = Trace(tracebay.folder / "second.json")
     assert (len(trace.slices("kernel")), bool(readings(trace))) == (1, reads)
     assert ("the first session of the process must ask" in result.stderr) != reads
+
+
+@pytest.mark.parametrize("version", xpu.VERSIONS)
+def test_nor_does_it_when_the_program_starts_sysman(tracebay, version):
+    code = """
+    gpu().xpu_launch(b"before", 1)
+    assert ctypes.CDLL("libze_loader.so.1").zesInit(0) == 0
+    gpu().xpu_launch(b"after", 1)
+    """
+    trace = tracebay.record(*xpu.program(code), env=xpu.real_pti(version)).export()
+    assert [kernel["name"] for kernel in trace.slices("kernel")] == ["before", "after"]

@@ -97,7 +97,8 @@ static const ze_group_count_t one_group = {1, 1, 1};
 void xpu_launch_on(int gpu, const char* name, int count) {
   ze_kernel_handle_t kernel = make_kernel(name);
   for (int launch = 0; launch < count; ++launch) {
-    CHECK(zeCommandListAppendLaunchKernel(own->lists[gpu], kernel, &one_group, own->event, 0, NULL));
+    CHECK(
+        zeCommandListAppendLaunchKernel(own->lists[gpu], kernel, &one_group, own->event, 0, NULL));
     wait_for_work();
   }
   CHECK(zeKernelDestroy(kernel));

@@ -261,7 +261,8 @@ static ze_result_t append_kernel(ze_command_list_handle_t list, ze_kernel_handle
   const char* name = (const char*)kernel;
   const int lasts = strncmp(name, lasting, strlen(lasting)) == 0 && event;
   const uint64_t start = device_time() + LATENCY_NS;
-  const uint64_t duration = lasts ? strtoull(name + strlen(lasting), NULL, 10) * 1000000 : KERNEL_NS;
+  const uint64_t duration =
+      lasts ? strtoull(name + strlen(lasting), NULL, 10) * 1000000 : KERNEL_NS;
   latest = (struct kernel_run){start, start + duration, strlen(name)};
   while (!lasts && device_time() < latest.end) {
   }

@@ -211,6 +211,7 @@ static ze_result_t get_data(zet_metric_query_handle_t query, size_t* size, uint8
 TOOLS_TABLE(MetricQuery, metric_query) {
   table->pfnCreate = create_query;
   IGNORE(table->pfnDestroy);
+  IGNORE(table->pfnReset);
   table->pfnGetData = get_data;
   return ZE_RESULT_SUCCESS;
 }

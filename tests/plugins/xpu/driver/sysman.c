@@ -7,8 +7,10 @@
 
 #include "driver.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define SYSMAN_TABLE(Name, Table) \
   DRIVER_EXPORT ze_result_t zesGet##Name##ProcAddrTable(ze_api_version_t version, Table* table)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 enum quantity { FREQUENCY, POWER, TEMPERATURE, MEMORY };
 enum { WHOLE_CARD = -1 };
