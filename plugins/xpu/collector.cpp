@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 #include <tracebay/sdk/clock.hpp>
+#include <tracebay/sdk/periodic_thread.hpp>
 #include <tuple>
 #include <utility>
 
@@ -30,7 +31,7 @@ Collector::Collector(const Pti& pti, const sdk::VendorLibrary& loader, std::vect
       created_at_(now()),
       buffers_(pti) {
   the_collector = this;
-  const SignalsBlocked blocked;
+  const sdk::SignalsBlocked blocked;
   if (settings.telemetry) {
     std::ignore = start_sysman(loader_);  // The session tries again, and tells of a failure.
   }
@@ -65,7 +66,7 @@ void Collector::attach(const sdk::Sink& sink, const Settings& settings) {
 
 // Before the views are on, since the first start of sysman would switch their tracing off.
 void Collector::start_telemetry() {
-  const SignalsBlocked blocked;
+  const sdk::SignalsBlocked blocked;
   const Failure failure =
       may_start_sysman_ ? start_sysman(loader_)
                         : "with this driver, the first session of the process must ask for it";

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <thread>
+#include <tracebay/sdk/periodic_thread.hpp>
 #include <utility>
 
 namespace tracebay::xpu {
@@ -14,18 +15,10 @@ thread_local bool on_control_thread = false;
 
 }  // namespace
 
-SignalsBlocked::SignalsBlocked() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before_);
-}
-
-SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
 void ControlThread::run(const std::function<void()>& task) {
   std::unique_lock lock(mutex_);
   if (!started_) {
-    const SignalsBlocked blocked;
+    const sdk::SignalsBlocked blocked;
     std::thread([this] { work(); }).detach();
     started_ = true;
     changed_.wait_for(lock, std::chrono::milliseconds(500), [this] { return ready_; });

@@ -5,24 +5,11 @@
 #pragma once
 
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <functional>
 #include <mutex>
 
 namespace tracebay::xpu {
-
-// Threads that start in this scope, PTI's included, take none of the program's signals.
-class SignalsBlocked {
-public:
-  SignalsBlocked();
-  ~SignalsBlocked();
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-
-private:
-  sigset_t before_{};
-};
 
 // Never destroyed.
 class ControlThread {

@@ -167,7 +167,7 @@ def test_misuse_is_an_error(tracebay, arguments, text):
 
 
 @pytest.mark.parametrize(
-    "name", ["aie", "aiu", "cuda", "itt", "nvtx", "opencl", "python", "pytorch", "xpu"]
+    "name", ["aie", "aiu", "cuda", "itt", "nvml", "nvtx", "opencl", "python", "pytorch", "xpu"]
 )
 def test_the_shipped_plugins_pass(tracebay, name):
     plugin = built(PLUGINS / f"{name}.so")
