@@ -8,6 +8,9 @@ plugin_kwargs = {
   'install_dir': plugin_dir,
 }
 plugin_link_args = in_process_link_args + (sanitized ? [] : ['-Wl,--no-undefined'])
+plugin_link_args += cpp.get_supported_link_arguments(
+  '-Wl,-T,' + meson.current_source_dir() / 'no_exit_handlers.ld',
+)
 
 if one_plugin
   subdir_done()

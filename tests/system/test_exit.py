@@ -8,7 +8,7 @@ import pytest
 from support import puppet
 from support.accounts import account
 from support.peers import missing
-from support.product import LINK, built, compile_program
+from support.product import LINK, PLUGINS, built, compile_program
 
 pytestmark = pytest.mark.unsanitized
 
@@ -75,6 +75,21 @@ def test_nor_does_it_with_a_backend_attached(tracebay, watcher):
     recording = tracebay.record(watcher, "annotation", env=puppet.puppet_environment())
     assert recording.stdout == ""
     assert "no end" not in recording.stderr
+
+
+def test_plugins_take_none_of_glibcs_32_places_for_exit_handlers(tracebay):
+    source = """
+    #include <dlfcn.h>
+    static int handlers;
+    int __cxa_atexit(void) { return ++handlers, 0; }
+    int main(int count, char** files) {
+      while (--count) if (!dlopen(files[count], RTLD_NOW)) return 255;
+      return handlers;
+    }
+    """
+    program = compile_program(tracebay, source, "-rdynamic", "-w", name="count.c")
+    assert tracebay.execute(program, *PLUGINS.glob("*.so"), check=False).returncode == 0
+    assert tracebay.execute(program, "libstdc++.so.6", check=False).returncode > 0
 
 
 def test_nor_to_remove_the_capture_of_a_session_that_was_not_destroyed(tracebay, watcher):
