@@ -149,14 +149,18 @@ STUCK = """
 """
 
 
-def opencl_program(script):
-    return [*puppet.program(script), built("tests/plugins/opencl/libopencl_workload.so")]
+def opencl_job(tracebay, script, launcher=()):
+    program = [
+        *launcher,
+        *puppet.program(script),
+        built("tests/plugins/opencl/libopencl_workload.so"),
+    ]
+    env = puppet.puppet_environment()
+    return running(tracebay, "--keep", "60s", program=program, backends="opencl", env=env)
 
 
 def test_a_kernel_that_hangs_is_named_live_and_after_sigkill(tracebay):
-    with running(
-        tracebay, "--keep", "60s", program=opencl_program(STUCK), backends="opencl"
-    ) as job:
+    with opencl_job(tracebay, STUCK) as job:
         pid = int(job.process.stdout.readline())
         (live,) = wait_for(lambda: job.status("--hung-after", "0.5")["verdict"])
         assert live.startswith(f"pid {pid} is stuck: add_one has not finished on ")
@@ -192,8 +196,7 @@ MPI_RANK = """
 def test_of_four_mpi_ranks_the_one_stuck_on_an_opencl_event_is_named(tracebay):
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4"]
     mpirun += ["--mca", "mpi_yield_when_idle", "1", "--mca", "btl", "self,vader"]
-    program = [*mpirun, *opencl_program(MPI_RANK)]
-    with running(tracebay, "--keep", "60s", program=program, backends="opencl") as job:
+    with opencl_job(tracebay, MPI_RANK, mpirun) as job:
         try:
             wait_for(lambda: job.folder.exists())
             wait_for(lambda: [each["step"] for each in job.status()["processes"]] == [3] * 4, 120)

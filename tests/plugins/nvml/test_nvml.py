@@ -52,21 +52,21 @@ def counters(tracebay, recording):
 
 def test_each_counter_has_its_value_and_unit(tracebay, record):
     assert counters(tracebay, record()) == {
-        "Power: draw": (312.5, "W"),
-        "Power: limit": (700, "W"),
-        "Clocks: SM": (1485, "MHz"),
-        "Clocks: SM max": (1980, "MHz"),
-        "Clocks: memory": (2619, "MHz"),
-        "Throttled: power cap": (0, ""),
-        "Throttled: thermal": (0, ""),
-        "Throttled: hardware slowdown": (0, ""),
-        "Throttled: power brake": (0, ""),
-        "Temperature: GPU": (61, "C"),
-        "Device memory: used": (9 << 30, "bytes"),
-        "Device memory: free": (70 << 30, "bytes"),
-        "Activity: SM": (90, "%"),
-        "Activity: occupancy": (25, "%"),
-        "Activity: tensor": (70.5, "%"),
+        "Power draw": (312.5, "W"),
+        "Power limit": (700, "W"),
+        "Clocks SM": (1485, "MHz"),
+        "Clocks SM max": (1980, "MHz"),
+        "Clocks memory": (2619, "MHz"),
+        "Throttled power cap": (0, None),
+        "Throttled thermal": (0, None),
+        "Throttled hardware slowdown": (0, None),
+        "Throttled power brake": (0, None),
+        "Temperature GPU": (61, "C"),
+        "Device memory used": (9 << 30, "bytes"),
+        "Device memory free": (70 << 30, "bytes"),
+        "Activity SM": (90, "%"),
+        "Activity occupancy": (25, "%"),
+        "Activity tensor": (70.5, "%"),
     }
 
 
