@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 #include <tracebay/sdk/bandwidth.hpp>
+#include <tracebay/sdk/demangle.hpp>
 
 #include "names.hpp"
 
@@ -71,7 +72,7 @@ Decoder::Decoder(const sdk::Sink& sink, tracebay_id clock, std::uint32_t cupti_v
       batch_(sink),
       correlations_(correlations),
       origins_(origins),
-      memory_(sink, clock),
+      memory_(sink, "cuda_memory", clock),
       has_sync_ids_(cupti_version >= release::cuda_12_8),
       kernel_schema_(declare_work(TRACEBAY_KIND_KERNEL, "kernel", kernel_fields)),
       collective_schema_(declare_work(TRACEBAY_KIND_COMMUNICATION, "kernel", kernel_fields)),
@@ -284,8 +285,19 @@ void Decoder::add(const GraphRecord& whole) {
 void Decoder::add(const MemoryRecord& memory) {
   const bool is_static = memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC ||
                          memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC;
-  if (!is_static && (ended_at_ == 0 || memory.timestamp < ended_at_)) {
-    memory_.add(memory, track_of(memory.deviceId, no_stream), batch_);
+  if (is_static || (ended_at_ != 0 && memory.timestamp >= ended_at_)) {
+    return;
+  }
+  const bool is_release =
+      memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+  const tracebay_id track = track_of(memory.deviceId, no_stream);
+  memory_.add(batch_, track, memory.timestamp,
+              {is_release, memory.bytes, memory.address, memory_kind_name(memory.memoryKind)});
+  if (memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE ||
+      memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_ARRAY) {
+    const auto bytes = static_cast<std::int64_t>(memory.bytes);
+    memory_.add_total(batch_, track, memory.timestamp,
+                      memory_in_use_[memory.deviceId] += is_release ? -bytes : bytes);
   }
 }
 
@@ -351,7 +363,7 @@ const Decoder::KernelName& Decoder::name_of(const char* symbol) {
       known != kernel_names_.end()) {
     return known->second;
   }
-  const std::string name = kernel_name(symbol);
+  const std::string name = sdk::demangle(symbol);
   return kernel_names_[symbol] = {sink_.intern(name), name.starts_with("nccl")};
 }
 

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tracebay/sdk/memory_log.hpp>
 #include <tracebay/sdk/record_batch.hpp>
 #include <tracebay/sdk/sink.hpp>
 #include <unordered_map>
@@ -19,7 +20,6 @@
 #include "correlations.hpp"
 #include "device.hpp"
 #include "graph_origins.hpp"
-#include "memory.hpp"
 #include "records.hpp"
 #include "unfinished_work.hpp"
 
@@ -109,7 +109,7 @@ private:
   sdk::RecordBatch batch_;
   Correlations& correlations_;
   GraphOrigins& origins_;
-  MemoryDecoder memory_;
+  sdk::MemoryLog memory_;
   bool has_sync_ids_;
   std::uint64_t ended_at_ = 0;
   WorkSchemas kernel_schema_;
@@ -122,6 +122,7 @@ private:
   tracebay_id overhead_schema_;
 
   std::map<std::uint32_t, Device> devices_;
+  std::map<std::uint32_t, std::int64_t> memory_in_use_;  // By device.
   std::map<std::uint32_t, std::uint32_t> context_devices_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, tracebay_id> tracks_;
   std::map<std::uint32_t, std::string> stream_names_;

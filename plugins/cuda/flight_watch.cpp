@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tracebay/sdk/demangle.hpp>
 #include <utility>
 
 #include "names.hpp"
@@ -26,7 +27,7 @@ std::string list_of(const std::vector<UnfinishedWork>& work) {
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const auto [first, count] = runs[index];
     if (index < at_each_end || index + at_each_end >= runs.size()) {
-      const std::string name = kernel_name(first->symbol);
+      const std::string name = sdk::demangle(first->symbol);
       text.append(index != 0 ? "; " : "")
           .append(name, 0, max_name)
           .append(name.size() > max_name ? "..." : "")

@@ -21,7 +21,7 @@ get_option('cuda').require(
 
 if cupti_headers_found
   cupti_headers_dep = declare_dependency(compile_args: cupti_args)
-  shared_module(
+  cuda_plugin = shared_module(
     'cuda',
     'api_calls.cpp',
     'attachment.cpp',
@@ -36,7 +36,6 @@ if cupti_headers_found
     'flight_watch.cpp',
     'graph_origins.cpp',
     'held_buffer.cpp',
-    'memory.cpp',
     'names.cpp',
     'plugin.cpp',
     'tracer.cpp',

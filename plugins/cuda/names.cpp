@@ -1,12 +1,7 @@
 #include "names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <memory>
-#include <string_view>
 #include <utility>
 
 namespace tracebay::cuda {
@@ -49,16 +44,6 @@ const char* pick(const auto& names, std::size_t index) {
 }
 
 }  // namespace
-
-// Only symbols with this prefix are mangled: the demangler would turn a kernel "f" into "float".
-std::string kernel_name(const char* symbol) {
-  if (!std::string_view(symbol).starts_with("_Z")) {
-    return symbol;
-  }
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
-}
 
 std::string copy_name(std::uint8_t direction, std::uint8_t source, std::uint8_t destination) {
   return std::string("Memcpy ") + pick(directions, direction) + " (" + pick(memories, source) +

@@ -8,7 +8,6 @@
 
 namespace tracebay::cuda {
 
-std::string kernel_name(const char* symbol);
 std::string copy_name(std::uint8_t direction, std::uint8_t source, std::uint8_t destination);
 std::string fill_name(std::uint16_t memory);
 const char* memory_kind_name(CUpti_ActivityMemoryKind kind);

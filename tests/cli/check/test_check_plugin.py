@@ -167,7 +167,8 @@ def test_misuse_is_an_error(tracebay, arguments, text):
 
 
 @pytest.mark.parametrize(
-    "name", ["aie", "aiu", "cuda", "itt", "nvml", "nvtx", "opencl", "python", "pytorch", "xpu"]
+    "name",
+    ["aie", "aiu", "cuda", "itt", "nvml", "nvtx", "opencl", "python", "pytorch", "rocm", "xpu"],
 )
 def test_the_shipped_plugins_pass(tracebay, name):
     plugin = built(PLUGINS / f"{name}.so")
