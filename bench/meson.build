@@ -1,3 +1,4 @@
 subdir('cpu')
 subdir('decoding')
+subdir('ranks')
 subdir('reading')

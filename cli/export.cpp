@@ -83,9 +83,12 @@ int run_export(const ExportArguments& arguments) {
   }
   ProgressLine progress;
   const timeline::Selection selection = arguments.selection();
-  Inputs inputs = import::open_each_input(
-      arguments.inputs, {.part = selection, .progress = progress.phase("Reading")});
+  Inputs inputs = import::open_each_input(arguments.inputs,
+                                          {.part = selection,
+                                           .clocks = arguments.clocks(import::Clocks::stretched),
+                                           .progress = progress.phase("Reading")});
   progress.clear();
+  tell_of_clocks(inputs);
   if (by_rank) {
     const exporting::RankFiles written = exporting::export_ranks(
         std::move(inputs), arguments.output, tool, selection, progress.phase("Writing"));

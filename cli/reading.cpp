@@ -7,7 +7,6 @@
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/analysis/views.hpp"
-#include "core/trace/input/inputs.hpp"
 
 namespace tracebay::cli {
 
@@ -26,6 +25,7 @@ void PartArguments::add_options(std::vector<Option>& options) {
       {"--from", "SECONDS", "Leave out what ends before this time after the start", &from});
   options.push_back({"--to", "SECONDS", "Leave out what begins after this time", &to});
   options.push_back({"--steps", "LIST", "Keep only these steps, such as 3,5-7", &steps});
+  options.push_back({"--own-clocks", "", "Do not align the hosts' clocks", &own_clocks});
 }
 
 timeline::Selection PartArguments::selection() const {
@@ -61,12 +61,24 @@ void warn(const std::string& text) {
   std::fprintf(stderr, "tracebay: warning: %s\n", printable(text).c_str());
 }
 
+void tell_of_clocks(const std::vector<std::unique_ptr<timeline::Timeline>>& inputs) {
+  std::vector<timeline::Process> processes;
+  for (const auto& input : inputs) {
+    std::ranges::copy(input->info().processes, std::back_inserter(processes));
+  }
+  if (const std::string text = timeline::describe_clocks(processes); !text.empty()) {
+    std::fprintf(stderr, "tracebay: %s (--own-clocks leaves them)\n", text.c_str());
+  }
+}
+
 analysis::Summary read_summary(const std::vector<std::string>& inputs, const PartArguments& part,
                                analysis::Extras extras) {
   const timeline::Selection selection = part.selection();
   ProgressLine progress;
-  const auto whole = import::open_inputs(
-      inputs, {.figures_only = true, .part = selection, .progress = progress.phase("Reading")});
+  const auto whole = import::open_inputs(inputs, {.figures_only = true,
+                                                  .part = selection,
+                                                  .clocks = part.clocks(import::Clocks::shifted),
+                                                  .progress = progress.phase("Reading")});
   progress.clear();
   const auto chosen = selection.everything() ? nullptr : timeline::selected(*whole, selection);
   return analysis::summarise(chosen ? *chosen : *whole, whole->info().start, extras);

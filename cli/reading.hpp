@@ -8,7 +8,7 @@
 
 #include "cli/command.hpp"
 #include "core/trace/analysis/summarise.hpp"
-#include "core/trace/timeline/selection.hpp"
+#include "core/trace/input/inputs.hpp"
 
 namespace tracebay::cli {
 
@@ -16,9 +16,13 @@ struct PartArguments {
   std::optional<double> from;
   std::optional<double> to;
   std::optional<std::string> steps;
+  bool own_clocks = false;
 
   void add_options(std::vector<Option>& options);
   [[nodiscard]] timeline::Selection selection() const;
+  [[nodiscard]] import::Clocks clocks(import::Clocks usual) const {
+    return own_clocks ? import::Clocks::own : usual;
+  }
 };
 
 struct ReadingArguments : PartArguments {
@@ -38,6 +42,9 @@ std::string name_of_input(const std::string& path);
 std::string checked_page_name(const std::string& name);
 
 void warn(const std::string& text);
+
+// Says so if the inputs' times were moved.
+void tell_of_clocks(const std::vector<std::unique_ptr<timeline::Timeline>>& inputs);
 
 analysis::Summary read_summary(const std::vector<std::string>& inputs, const PartArguments& part,
                                analysis::Extras extras);

@@ -16,6 +16,7 @@ support_dep = declare_dependency(
     'config_text.cpp',
     'folders.cpp',
     'log.cpp',
+    'parallel.cpp',
     'process.cpp',
     'rank.cpp',
     'standby.cpp',

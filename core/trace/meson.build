@@ -2,6 +2,7 @@ rapidjson_dep = dependency('RapidJSON', include_type: 'system')
 
 subdir('timeline')
 subdir('link')
+subdir('collectives')
 subdir('input/capture')
 subdir('input/kineto')
 subdir('input')

@@ -7,6 +7,7 @@ from support.product import SOURCE
 BASE = ["core/support", "core/format"]
 TIMELINE = [*BASE, "core/trace/timeline"]
 LINK = [*TIMELINE, "core/trace/link"]
+COLLECTIVES = [*TIMELINE, "core/trace/collectives"]
 MAY_USE = {
     "core/support": [],
     "core/format": [],
@@ -15,12 +16,13 @@ MAY_USE = {
     "core/host/session": [*BASE, "core/host/loader", "core/host/writer"],
     "core/trace/timeline": BASE,
     "core/trace/link": TIMELINE,
+    "core/trace/collectives": TIMELINE,
     "core/trace/input/capture": LINK,
     "core/trace/input/kineto": LINK,
-    "core/trace/input": [*TIMELINE, "core/trace/input/capture", "core/trace/input/kineto"],
+    "core/trace/input": [*COLLECTIVES, "core/trace/input/capture", "core/trace/input/kineto"],
     "core/trace/export/ranks": [*TIMELINE, "core/trace/export"],
     "core/trace/export": LINK,
-    "core/trace/analysis": TIMELINE,
+    "core/trace/analysis": COLLECTIVES,
     "core/api": [
         *TIMELINE,
         *("core/host/loader", "core/host/writer", "core/host/session"),

@@ -116,7 +116,6 @@ DeviceTimeTally::Outcome DeviceTimeTally::finish(Summary& summary) {
     }
   }
   throttle_.finish(courses, summary.notices);
-  summary.steps = steps_of(courses);
   summary.gaps = std::move(idle.gaps);
   for (std::size_t process = 0; process < courses.size(); ++process) {
     if (!courses[process].periods.empty()) {

@@ -11,7 +11,6 @@ namespace {
 
 using Candidate = Findings::Candidate;
 
-constexpr std::size_t max_findings = 5;
 constexpr std::int64_t min_at_stake = 1'000'000;
 constexpr std::size_t slow_steps = waste_count;
 constexpr std::size_t throttled = waste_count + 1;

@@ -8,6 +8,8 @@
 
 namespace tracebay::analysis {
 
+inline constexpr std::size_t max_findings = 5;
+
 class Findings {
 public:
   // Chooses them, and asks for the scenes of their examples.

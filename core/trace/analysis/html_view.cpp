@@ -3,6 +3,7 @@
 
 #include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/json_view.hpp"
+#include "core/trace/analysis/ranks/rank_views.hpp"
 #include "core/trace/analysis/report_files.hpp"
 #include "core/trace/analysis/views.hpp"
 
@@ -78,6 +79,7 @@ void write_omissions(const Summary& summary, const JsonLimits& limits, JsonOutpu
   out.member("processes", beyond(summary.processes.size(), limits.machines));
   out.member("device_copies", beyond(summary.device_copies.size(), limits.machines));
   out.member("steps", beyond(summary.steps.size(), limits.steps));
+  out.member("collectives", beyond(summary.collectives.size(), limits.rows));
   out.member("ranges", beyond(summary.ranges.size(), limits.rows));
   out.member("lines", beyond(summary.lines.size(), limits.rows));
   out.member("operators", beyond(summary.operators.size(), limits.rows));
@@ -132,6 +134,8 @@ std::string data_of(const Summary& summary, std::string_view title, const Detail
     write_summary_members(summary, detail.limits, out);
     out.key("report").object([&] {
       out.member("title", title);
+      out.member("clocks", summary.clocks);
+      out.key("heat_map").object([&] { write_heat_map(summary, out); });
       out.key("utilisation").object([&] { write_utilisation(summary, detail, out); });
       out.key("counters").object([&] { write_counter_charts(summary, detail.limits, out); });
       out.key("frames").array([&] { write_frames(first_of(summary.frames, detail.frames), out); });

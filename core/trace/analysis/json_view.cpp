@@ -4,6 +4,7 @@
 
 #include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/idle/idle_views.hpp"
+#include "core/trace/analysis/ranks/rank_views.hpp"
 #include "core/trace/analysis/text_table.hpp"
 #include "core/trace/analysis/views.hpp"
 
@@ -103,6 +104,12 @@ void write_machines(const Summary& summary, std::size_t limit, JsonOutput& out) 
     out.member("steps", process.steps.count);
     out.member("mean_step_ns", only_if(process.steps.count != 0, process.steps.mean()));
     out.member("slowest_in_steps", process.slowest_in_steps);
+    out.member("wait_ns", process.wait);
+    out.member("straggler", process.is_straggler);
+    const auto clock = process.clock.value_or(timeline::ClockEstimate());
+    out.member("clock_offset_ns", only_if(process.clock.has_value(), clock.offset_ns));
+    out.member("clock_error_ns", only_if(process.clock.has_value(), clock.error_ns));
+    out.member("clock_drift_ppm", clock.drift_ppm);
     write_breakdown(process.time, out);
   });
   out.key("devices").objects(first_of(summary.devices, limit), [&](const DeviceFigures& device) {
@@ -135,6 +142,7 @@ void write_step(const Step& step, bool slowest_only, JsonOutput& out) {
   out.key("processes").objects(slowest_only ? all.subspan(step.slowest, 1) : all, [&](auto& part) {
     out.member("process", part.process);
     out.member("host_ns", part.host_time);
+    out.member("wait_ns", part.wait);
     write_breakdown(part.time, out);
     out.member("pace", pace_names[static_cast<std::size_t>(part.pace)]);
     out.key("idle").object([&] { write_causes(part.idle, out); });
@@ -236,6 +244,7 @@ void write_summary_members(const Summary& summary, const JsonLimits& limits, Jso
   });
   out.key("steps").objects(first_of(summary.steps, limits.steps),
                            [&](const Step& step) { write_step(step, limits.slowest_only, out); });
+  write_collectives(summary, limits.rows, out.key("collectives"));
   write_owners(summary, limits.rows, out);
   out.key("lines").objects(first_of(summary.lines, limits.rows), [&](const LineFigures& line) {
     out.member("name", line.name);

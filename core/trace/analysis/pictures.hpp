@@ -1,6 +1,7 @@
 // Collects the slices of the median and the slowest step, from another reading of the trace.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "core/trace/analysis/idle/course.hpp"
@@ -13,7 +14,11 @@ class PictureTally {
 public:
   PictureTally(const ProcessIndex& processes, const std::vector<Course>& courses);
 
-  [[nodiscard]] bool empty() const { return sketches_.empty(); }
+  void list_processes(std::set<std::size_t>& processes) const {
+    for (const Sketch& sketch : sketches_) {
+      processes.insert(sketch.picture.process);
+    }
+  }
   void add(const timeline::Event& slice);
   void finish(Summary& summary);
 

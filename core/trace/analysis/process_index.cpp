@@ -15,7 +15,7 @@ void for_each_mention(Summary& summary, Visit visit) {
     (std::ranges::for_each(lists, [&](auto& item) { visit(item.process); }), ...);
   };
   visit_all(summary.unfinished, summary.devices, summary.device_copies, summary.steady_states,
-            summary.gaps, summary.findings, summary.pictures, summary.series);
+            summary.gaps, summary.findings, summary.pictures, summary.series, summary.waits);
   for (Step& step : summary.steps) {
     visit_all(step.processes);
   }
@@ -29,7 +29,8 @@ ProcessFigures figures_of(const timeline::Process& process) {
           .rank = process.rank,
           .host = process.host,
           .pid = named ? std::optional(process.host_pid) : std::nullopt,
-          .path = process.path};
+          .path = process.path,
+          .clock = process.clock};
 }
 
 // "rank 3" where that is enough to tell the processes apart.
@@ -50,16 +51,32 @@ void give_labels(std::vector<ProcessFigures>& processes) {
   }
 }
 
+// Processes of one host have one clock, with no collective needed to tell.
+void note_single_clock(std::vector<ProcessFigures>& processes) {
+  const auto shares_the_first = [&](const ProcessFigures& process) {
+    return !process.clock && process.host == processes[0].host && !process.host.empty();
+  };
+  if (std::ranges::all_of(processes, shares_the_first)) {
+    for (ProcessFigures& process : processes) {
+      process.clock = {.drift_ppm = 0};
+    }
+  }
+}
+
 void compare_processes(Summary& summary) {
   for (const DeviceFigures& device : summary.devices) {
     summary.processes[device.process].time.add(device.time);
+  }
+  for (const ProcessWait& wait : summary.waits) {
+    summary.processes[wait.process].wait = wait.time;
+    summary.processes[wait.process].is_straggler = wait.is_straggler;
   }
   for (Step& step : summary.steps) {
     std::ranges::stable_sort(step.processes, {}, &ProcessStep::process);
     for (std::size_t index = 0; index < step.processes.size(); ++index) {
       const ProcessStep& part = step.processes[index];
       summary.processes[part.process].steps.add(part.time.span);
-      if (part.time.span > step.processes[step.slowest].time.span) {
+      if (part.own_time() > step.processes[step.slowest].own_time()) {
         step.slowest = index;
       }
     }
@@ -96,6 +113,7 @@ void ProcessIndex::list_processes(Summary& summary) const {
   }
   for_each_mention(summary, [&](std::size_t& process) { process = places.at(order(process)); });
   give_labels(summary.processes);
+  note_single_clock(summary.processes);
   compare_processes(summary);
   std::ranges::stable_sort(summary.devices, {}, &DeviceFigures::process);
   std::ranges::stable_sort(summary.device_copies, {}, &DeviceTraffic::process);

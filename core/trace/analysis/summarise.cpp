@@ -13,6 +13,7 @@
 #include "core/trace/analysis/operators/lines.hpp"
 #include "core/trace/analysis/operators/owners.hpp"
 #include "core/trace/analysis/pictures.hpp"
+#include "core/trace/analysis/ranks/straggler_finding.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
 #include "core/trace/timeline/counters.hpp"
 #include "core/trace/timeline/selection.hpp"
@@ -89,6 +90,9 @@ Summary outline_of(const Info& info, std::int64_t origin) {
                   .loss = loss_of(info),
                   .notices = notices_of(info),
                   .tables = tables_of(info)};
+  if (const std::string clocks = timeline::describe_clocks(info.processes); !clocks.empty()) {
+    summary.clocks = "Times: " + clocks;
+  }
   for (const timeline::Unfinished& work : info.unfinished) {
     summary.unfinished.push_back(
         {info.sources[work.source].process, work.name, work.track, work.since - origin});
@@ -100,6 +104,23 @@ Summary outline_of(const Info& info, std::int64_t origin) {
   return summary;
 }
 
+struct Outcome : DeviceTimeTally::Outcome {
+  Waits waits;
+  std::vector<Straggler> stragglers;
+};
+
+void list_waits(const Outcome& outcome, Summary& summary) {
+  std::set<std::size_t> stragglers;
+  for (const Straggler& straggler : outcome.stragglers) {
+    stragglers.insert(straggler.process);
+  }
+  for (std::size_t process = 0; process < outcome.waits.processes.size(); ++process) {
+    if (const ProcessWaits& own = outcome.waits.processes[process]; own.is_matched) {
+      summary.waits.push_back({process, own.total, stragglers.contains(process)});
+    }
+  }
+}
+
 // All that the first reading feeds.
 class Tallies {
 public:
@@ -108,7 +129,8 @@ public:
         extras_(extras),
         device_time_(processes),
         copies_(processes),
-        counters_(processes) {
+        counters_(processes),
+        waits_(processes.info()) {
     if (processes.info().has_stacks) {
       lines_.emplace();
     }
@@ -119,6 +141,7 @@ public:
 
   void add(const Event& slice) {
     activities_.add(slice);
+    waits_.add(slice);
     if (lines_) {
       lines_->add(slice);
     }
@@ -136,9 +159,13 @@ public:
     }
   }
 
-  DeviceTimeTally::Outcome finish(Summary& summary) {
+  Outcome finish(Summary& summary) {
     activities_.finish(summary);
-    DeviceTimeTally::Outcome outcome = device_time_.finish(summary);
+    Outcome outcome{device_time_.finish(summary)};
+    outcome.waits = waits_.finish(outcome.courses, summary);
+    outcome.stragglers = find_stragglers(outcome.waits, outcome.courses);
+    list_waits(outcome, summary);
+    summary.steps = steps_of(outcome.courses);
     copies_.finish(summary);
     counters_.finish(summary);
     launch_delay_.finish(summary);
@@ -212,6 +239,7 @@ private:
   DeviceTimeTally device_time_;
   CopyTally copies_;
   CounterTally counters_;
+  WaitTally waits_;
   LaunchDelayTally launch_delay_;
   OwnerTally ranges_{timeline::graph_ranges_key};
   OwnerTally operators_{timeline::graph_operators_key};
@@ -219,8 +247,8 @@ private:
   std::optional<PathTally> paths_;
 };
 
-DeviceTimeTally::Outcome count_all(timeline::Timeline& input, const ProcessIndex& processes,
-                                   Extras extras, Summary& summary) {
+Outcome count_all(timeline::Timeline& input, const ProcessIndex& processes, Extras extras,
+                  Summary& summary) {
   Tallies tallies(processes, extras);
   timeline::for_each_event(input, [&](const Event& event) {
     ++summary.records;
@@ -233,9 +261,18 @@ DeviceTimeTally::Outcome count_all(timeline::Timeline& input, const ProcessIndex
   return tallies.finish(summary);
 }
 
+void add_finding(Finding finding, std::vector<Finding>& findings) {
+  findings.insert(
+      std::ranges::lower_bound(findings, finding.at_stake, std::greater(), &Finding::at_stake),
+      std::move(finding));
+  if (findings.size() > max_findings) {
+    findings.erase(findings.end() - (findings.back().kind == "straggler" ? 2 : 1));
+  }
+}
+
 // Only the figures show which moments deserve a closer look, so this takes a second reading.
-void explain(timeline::Timeline& input, const ProcessIndex& processes,
-             const DeviceTimeTally::Outcome& outcome, Extras extras, Summary& summary) {
+void explain(timeline::Timeline& input, const ProcessIndex& processes, const Outcome& outcome,
+             Extras extras, Summary& summary) {
   SceneFinder scenes;
   for (std::size_t gap = 0; gap < summary.gaps.size(); ++gap) {
     scenes.look_for(outcome.gap_moments[gap], summary.gaps[gap].scene);
@@ -243,18 +280,33 @@ void explain(timeline::Timeline& input, const ProcessIndex& processes,
   Findings findings(outcome.courses, scenes);
   const std::vector<Course> no_courses;
   PictureTally pictures(processes, extras == Extras::pictures ? outcome.courses : no_courses);
-  if (!scenes.empty() || !pictures.empty()) {
-    timeline::for_each_event(input, [&](const Event& event) {
+  std::set<std::size_t> wanted;
+  scenes.list_processes(wanted);
+  pictures.list_processes(wanted);
+  std::optional<StragglerFinding> straggler;
+  if (!outcome.stragglers.empty()) {
+    straggler.emplace(processes, outcome.courses, outcome.waits, outcome.stragglers);
+    std::ranges::copy(straggler->compared(), std::inserter(wanted, wanted.end()));
+  }
+  if (!wanted.empty()) {
+    input.rewind_for(wanted);
+    timeline::for_each_further_event(input, [&](const Event& event) {
       if (event.shape != timeline::Shape::slice) {
         return;
       }
       pictures.add(event);
+      if (straggler) {
+        straggler->add(event);
+      }
       if (!event.on_device()) {
         scenes.add(event, processes.process_of(event));
       }
     });
   }
   findings.put_into_words(processes.info(), summary);
+  if (straggler) {
+    add_finding(straggler->finish(), summary.findings);
+  }
   pictures.finish(summary);
 }
 
@@ -263,7 +315,7 @@ void explain(timeline::Timeline& input, const ProcessIndex& processes,
 Summary summarise(timeline::Timeline& input, std::int64_t origin, Extras extras) {
   Summary summary = outline_of(input.info(), origin);
   const ProcessIndex processes(input.info());
-  const DeviceTimeTally::Outcome outcome = count_all(input, processes, extras, summary);
+  const Outcome outcome = count_all(input, processes, extras, summary);
   if (extras != Extras::per_step) {
     explain(input, processes, outcome, extras, summary);
   }

@@ -117,6 +117,34 @@ struct ProcessFigures {
   Breakdown time;  // Of its devices, added up.
   Durations steps;
   std::int64_t slowest_in_steps = 0;
+  std::optional<std::int64_t> wait;  // None without a matched collective.
+  bool is_straggler = false;
+  std::optional<timeline::ClockEstimate> clock;
+};
+
+// Of a process with matched collectives.
+struct ProcessWait {
+  std::size_t process = 0;
+  std::int64_t time = 0;
+  bool is_straggler = false;
+};
+
+// Of the collectives of one operation, group size and size.
+struct CollectiveFigures {
+  std::string name;
+  std::optional<std::int64_t> ranks;
+  std::optional<std::int64_t> size;
+  std::int64_t count = 0;
+  std::int64_t matched = 0;
+  std::int64_t bytes = 0;
+  std::int64_t time = 0;  // This and the wait are of all ranks.
+  std::int64_t wait = 0;
+  double bus_bytes = 0;  // Of those that are matched and have a size.
+  std::int64_t bus_time = 0;
+
+  [[nodiscard]] std::optional<double> bus_gb_per_s() const {
+    return bus_time == 0 ? std::nullopt : std::optional(bus_bytes / static_cast<double>(bus_time));
+  }
 };
 
 // For each bin of time, how long each kind of work was exposed in it.
@@ -174,6 +202,9 @@ struct ProcessStep {
   Breakdown time;
   IdleTimes idle{};
   Pace pace = Pace::steady;
+  std::int64_t wait = 0;  // For other ranks.
+
+  [[nodiscard]] std::int64_t own_time() const { return time.span - wait; }
 };
 
 struct Step {
@@ -410,6 +441,9 @@ struct Summary {
   std::vector<DeviceTraffic> device_copies;
   LaunchDelay launch_delay;
   std::vector<Step> steps;
+  std::vector<CollectiveFigures> collectives;  // The longest total first.
+  std::vector<ProcessWait> waits;
+  std::string clocks;                   // How they were aligned, if they were.
   std::vector<OwnerFigures> ranges;     // The most device time first.
   std::vector<OwnerFigures> operators;  // The most of their own first.
   std::vector<ShapeFigures> shapes;

@@ -6,6 +6,7 @@
 #include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/idle/idle_views.hpp"
 #include "core/trace/analysis/listing.hpp"
+#include "core/trace/analysis/ranks/rank_views.hpp"
 #include "core/trace/analysis/views.hpp"
 
 namespace tracebay::analysis {
@@ -65,37 +66,41 @@ std::string ranks_text(const Summary& summary) {
   if (summary.processes.size() < 2) {
     return {};
   }
-  const Columns columns{{"Rank", left}, {"Host", left}, {"Mean step"}, {"Slowest in"}};
-  return listing("Ranks", columns + breakdown_columns(), summary.processes, list_rows,
-                 [](const ProcessFigures& process) {
-                   Cells cells{process.label, process.host, "", ""};
+  // Among a thousand, the first few rows must hold those that matter.
+  std::vector<ProcessFigures> processes = summary.processes;
+  std::ranges::stable_partition(processes, &ProcessFigures::is_straggler);
+  const Columns columns{{"Rank", left}, {"Host", left}, {"Mean step"}, {"Slowest in"}, {"Waited"}};
+  return listing("Ranks", columns + breakdown_columns() + Columns{{"Note", left}}, processes,
+                 list_rows, [](const ProcessFigures& process) {
+                   Cells cells{process.label, process.host, "", "",
+                               process.wait ? time_text(*process.wait) : ""};
                    if (process.steps.count != 0) {
                      cells[2] = time_text(process.steps.mean());
                      cells[3] = counted(process.slowest_in_steps, "step", "steps");
                    }
-                   return cells + breakdown_cells(process.time);
+                   return cells + breakdown_cells(process.time) +
+                          Cells{process.is_straggler ? "straggler" : ""};
                  });
 }
 
 std::string steps_text(const Summary& summary) {
   const Columns columns{{"Step"}, {"Slowest", left}, {"Time"}, {"Fastest"}};
-  return listing("Steps",
-                 columns + breakdown_columns() + Columns{{"Idle mostly", left}, {"Pace", left}},
-                 summary.steps, list_rows, [&](const Step& step) {
-                   const ProcessStep& slowest = step.processes[step.slowest];
-                   const auto span = [](const ProcessStep& each) { return each.time.span; };
-                   const auto fastest = std::ranges::min_element(step.processes, {}, span);
-                   return Cells{std::to_string(step.number), process_cell(summary, slowest.process),
-                                time_text(slowest.time.span),
-                                step.processes.size() > 1 ? time_text(span(*fastest)) : ""} +
-                          breakdown_cells(slowest.time) +
-                          Cells{slowest.time.idle() != 0 && !summary.devices.empty()
-                                    ? cause_names[main_cause(slowest.idle)]
-                                    : "",
-                                slowest.pace != Pace::steady
-                                    ? pace_names[static_cast<std::size_t>(slowest.pace)]
-                                    : ""};
-                 });
+  return listing(
+      "Steps", columns + breakdown_columns() + Columns{{"Idle mostly", left}, {"Pace", left}},
+      summary.steps, list_rows, [&](const Step& step) {
+        const ProcessStep& slowest = step.processes[step.slowest];
+        const auto fastest = std::ranges::min_element(step.processes, {}, &ProcessStep::own_time);
+        return Cells{std::to_string(step.number), process_cell(summary, slowest.process),
+                     time_text(slowest.time.span),
+                     step.processes.size() > 1 ? time_text(fastest->own_time()) : ""} +
+               breakdown_cells(slowest.time) +
+               Cells{slowest.time.idle() != 0 && !summary.devices.empty()
+                         ? cause_names[main_cause(slowest.idle)]
+                         : "",
+                     slowest.pace != Pace::steady
+                         ? pace_names[static_cast<std::size_t>(slowest.pace)]
+                         : ""};
+      });
 }
 
 std::string bandwidth_text(const Traffic& traffic) {
@@ -298,6 +303,7 @@ std::string as_text(const Summary& summary, std::size_t top_rows) {
   if (summary.aged_out != 0) {
     text += counted(summary.aged_out, "older record has", "older records have") + " aged out\n";
   }
+  text += summary.clocks.empty() ? "" : summary.clocks + "\n";
   text += steady_state_text(summary) + findings_text(summary);
   text += activities_text(summary, "Kernels", top_rows,
                           [](const Activity& row) { return row.group == Group::kernel; });
@@ -305,7 +311,8 @@ std::string as_text(const Summary& summary, std::size_t top_rows) {
                           [](const Activity& row) { return row.group == Group::api; });
   return text + devices_text(summary) + idle_text(summary, list_rows, top_rows) +
          copies_text(summary) + matrices_text(summary, top_rows) +
-         launch_delay_text(summary.launch_delay) + ranks_text(summary) + steps_text(summary) +
+         launch_delay_text(summary.launch_delay) + ranks_text(summary) +
+         collectives_text(summary, top_rows) + steps_text(summary) +
          owners_text(summary, top_rows) + lines_text(summary.lines, top_rows) +
          counters_text(summary, top_rows) + results_text(summary) +
          unfinished_text(summary, top_rows) + loss_text(summary);

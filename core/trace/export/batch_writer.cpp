@@ -1,30 +1,21 @@
 #include "core/trace/export/batch_writer.hpp"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <cstdint>
 #include <exception>
 #include <mutex>
-#include <thread>
 #include <utility>
-#include <vector>
+
+#include "core/support/parallel.hpp"
 
 namespace tracebay::exporting {
 namespace {
 
 // Reading and writing each take one thread at a time, so more would only wait.
-constexpr int max_threads = 8;
+constexpr std::size_t max_threads = 8;
 // A trace this short is not worth a thread.
 constexpr std::uint64_t batches_done_alone = 4;
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : max_threads;
-}
 
 // Each thread reads, formats and writes whole batches, which so stay in its cache.
 class BatchWriter {
@@ -36,7 +27,8 @@ public:
   void run() {
     input_.rewind();
     if (work(batches_done_alone)) {
-      const std::vector<std::jthread> helpers = start_helpers();
+      const auto helpers =
+          start_helpers(std::min(usable_cores(), max_threads) - 1, [this] { work(UINT64_MAX); });
       work(UINT64_MAX);
     }
     if (failure_) {
@@ -45,25 +37,6 @@ public:
   }
 
 private:
-  // They must not take the signals of a program that exports its own session.
-  std::vector<std::jthread> start_helpers() {
-    const auto count = static_cast<std::size_t>(std::min(usable_cores(), max_threads) - 1);
-    std::vector<std::jthread> helpers;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    try {
-      while (helpers.size() < count) {
-        helpers.emplace_back([this] { work(UINT64_MAX); });
-      }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-      // The threads that did start can do it all.
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return helpers;
-  }
-
   // Returns whether batches may be left.
   bool work(std::uint64_t limit) {
     try {

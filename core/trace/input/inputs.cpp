@@ -1,18 +1,21 @@
 #include "core/trace/input/inputs.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "core/format/format.hpp"
+#include "core/support/parallel.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/input/capture/captures.hpp"
 #include "core/trace/input/kineto/kineto.hpp"
 #include "core/trace/input/kineto/rows.hpp"
 #include "core/trace/timeline/merge.hpp"
 #include "core/trace/timeline/number_space.hpp"
+#include "core/trace/timeline/shared_progress.hpp"
 
 namespace tracebay::import {
 namespace {
@@ -123,49 +126,95 @@ auto rank_order(const std::unique_ptr<Timeline>& input) {
   return std::tuple(!rank, rank.value_or(0));
 }
 
-}  // namespace
+// Without a timeline for a file that is JSON, but no trace.
+struct Import {
+  ImportedFile file;
+  std::exception_ptr not_a_trace;
+  std::string cause;
+};
 
-Timelines open_each_input(const std::vector<std::string>& paths, const InputOptions& options) {
-  const Files files = files_of(paths);
+std::vector<Import> import_all(const std::vector<JsonFile>& files, bool figures_only,
+                               const timeline::SharedStorage& storage,
+                               const timeline::Progress& whole) {
+  std::vector<Import> imports(files.size());
+  timeline::SharedProgress progress(whole, static_cast<double>(files.size()));
+  for_each_in_parallel(files.size(), [&](std::size_t index) {
+    try {
+      imports[index].file = import_json(files[index].path, figures_only, storage);
+    } catch (const NotATrace& error) {
+      if (files[index].named) {
+        throw;
+      }
+      const std::string_view text = error.what();
+      imports[index] = {
+          {}, std::current_exception(), std::string(text.substr(text.rfind(": ") + 2))};
+    }
+    progress.part(1)(1);
+  });
+  return imports;
+}
+
+Timelines open_files(const Files& files, const InputOptions& options, std::int64_t margin) {
   // Where a part lies is known beforehand only if no JSON file can start earlier.
   const timeline::CaptureOptions capture_options{
       .part = files.json.empty() ? options.part : timeline::Selection(),
+      .margin_among_hosts = margin,
       .progress = options.progress};
   Timelines inputs = timeline::open_each_capture(files.captures, capture_options);
   const std::size_t capture_count = inputs.size();
+  std::vector<Import> imports =
+      import_all(files.json, options.figures_only, capture_options.storage,
+                 capture_count == 0 ? options.progress : nullptr);
 
   std::map<std::uint64_t, std::string> fingerprints;
   std::vector<timeline::Damage> skipped;
-  for (const JsonFile& file : files.json) {
-    try {
-      auto [input, fingerprint] =
-          import_json(file.path, options.figures_only, capture_options.storage);
-      if (const auto [first, is_new] = fingerprints.emplace(fingerprint, file.path);
-          !is_new && names_a_process(input->info())) {
-        skipped.push_back({file.path, 0, "skipped, as it is a copy of " + first->second});
-      } else if (!file.named &&
-                 is_export_of(input->info(), std::span(inputs).first(capture_count))) {
-        skipped.push_back({file.path, 0, "skipped, as it is an export of a capture that is read"});
-      } else {
-        inputs.push_back(std::move(input));
-      }
-    } catch (const NotATrace& error) {
-      if (file.named || (inputs.empty() && &file == &files.json.back())) {
-        throw;
-      }
-      const std::string_view cause = error.what();
-      skipped.push_back({file.path, 0,
-                         concat("skipped, as it is JSON but not a trace (",
-                                cause.substr(cause.rfind(": ") + 2), ")")});
+  for (std::size_t index = 0; index < imports.size(); ++index) {
+    const JsonFile& file = files.json[index];
+    auto& [input, fingerprint] = imports[index].file;
+    if (!input && inputs.empty() && index + 1 == imports.size()) {
+      std::rethrow_exception(imports[index].not_a_trace);
     }
-    if (options.progress && capture_count == 0) {
-      const auto done = &file - files.json.data() + 1;
-      options.progress(static_cast<double>(done) / static_cast<double>(files.json.size()));
+    if (!input) {
+      skipped.push_back(
+          {file.path, 0,
+           concat("skipped, as it is JSON but not a trace (", imports[index].cause, ")")});
+    } else if (const auto [first, is_new] = fingerprints.emplace(fingerprint, file.path);
+               !is_new && names_a_process(input->info())) {
+      skipped.push_back({file.path, 0, "skipped, as it is a copy of " + first->second});
+    } else if (!file.named && is_export_of(input->info(), std::span(inputs).first(capture_count))) {
+      skipped.push_back({file.path, 0, "skipped, as it is an export of a capture that is read"});
+    } else {
+      inputs.push_back(std::move(input));
     }
   }
   std::ranges::stable_sort(inputs, {}, rank_order);
   if (!skipped.empty()) {
     inputs.front() = std::make_unique<WithSkipped>(std::move(inputs.front()), skipped);
+  }
+  collectives::align(inputs, options.clocks);
+  return inputs;
+}
+
+// Both a host's times and the trace's start may have moved.
+bool has_moved_beyond(const std::unique_ptr<Timeline>& input, std::int64_t margin) {
+  return std::ranges::any_of(input->info().processes, [&](const timeline::Process& process) {
+    return process.clock && std::abs(process.clock->offset_ns) > margin / 3;
+  });
+}
+
+}  // namespace
+
+Timelines open_each_input(const std::vector<std::string>& paths, const InputOptions& options) {
+  constexpr std::int64_t margin = 2'000'000'000;
+  const Files files = files_of(paths);
+  Timelines inputs = open_files(files, options, options.clocks == Clocks::own ? 0 : margin);
+  if ((options.part.from || options.part.to) && files.json.empty() &&
+      std::ranges::any_of(inputs,
+                          [](const auto& input) { return has_moved_beyond(input, margin); })) {
+    InputOptions whole = options;
+    whole.part = {};
+    inputs.clear();
+    return open_files(files, whole, 0);
   }
   return inputs;
 }

@@ -5,14 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "core/trace/collectives/alignment.hpp"
 #include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::import {
+
+using collectives::Clocks;
 
 struct InputOptions {
   // Keeps only what a summary reads of a JSON file, which is faster: few arguments, and no lanes.
   bool figures_only = false;
   timeline::Selection part;  // Events outside it may be left out.
+  Clocks clocks = Clocks::own;
   timeline::Progress progress;
 };
 

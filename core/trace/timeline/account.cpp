@@ -73,6 +73,11 @@ Out write_process(const Process& process) {
   if (!process.later_cycles.empty()) {
     json["later_cycles_ns"] = process.later_cycles;
   }
+  if (process.clock) {
+    json["clock_offset_ns"] = process.clock->offset_ns;
+    json["clock_error_ns"] = process.clock->error_ns;
+    put_if_known(json, "clock_drift_ppm", process.clock->drift_ppm);
+  }
   return json;
 }
 
@@ -88,6 +93,13 @@ Process read_process(const In& json, const std::string& path) {
     process.later_cycles.push_back(number_in(start, latest_time).value_or(0));
   }
   std::ranges::sort(process.later_cycles);
+  if (const auto error = number_at(json, "clock_error_ns", latest_time)) {
+    const In offset = json.value("clock_offset_ns", In());
+    const In drift = json.value("clock_drift_ppm", In());
+    process.clock = {
+        offset.is_number_integer() ? std::max(offset.get<std::int64_t>(), -latest_time) : 0, *error,
+        drift.is_number() ? std::optional(drift.get<double>()) : std::nullopt};
+  }
   return process;
 }
 

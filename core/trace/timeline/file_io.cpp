@@ -35,7 +35,8 @@ SpillFile::~SpillFile() {
   }
 }
 
-std::uint64_t SpillFile::append(const void* bytes, std::size_t size) {
+std::uint64_t SpillFile::reserve(std::size_t size) {
+  const std::scoped_lock lock(reserving_);
   if (descriptor_ < 0) {
     const char* chosen = secure_getenv("TMPDIR");
     const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
@@ -48,9 +49,14 @@ std::uint64_t SpillFile::append(const void* bytes, std::size_t size) {
     }
     unlink(path.c_str());
   }
-  write_at(descriptor_, size_, {static_cast<const char*>(bytes), size}, name_);
   size_ += size;
   return size_ - size;
+}
+
+std::uint64_t SpillFile::append(const void* bytes, std::size_t size) {
+  const std::uint64_t offset = reserve(size);
+  write_at(descriptor_, offset, {static_cast<const char*>(bytes), size}, name_);
+  return offset;
 }
 
 void SpillFile::read(std::uint64_t offset, void* bytes, std::size_t size) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@ void write_at(int descriptor, std::uint64_t offset, std::string_view bytes,
               const std::string& name);
 
 // A nameless file in $TMPDIR or /tmp, for what does not fit in memory. It is made at first use.
+// Threads may share it.
 class SpillFile {
 public:
   SpillFile() = default;
@@ -24,6 +26,9 @@ public:
   void read(std::uint64_t offset, void* bytes, std::size_t size) const;
 
 private:
+  std::uint64_t reserve(std::size_t size);
+
+  std::mutex reserving_;
   std::string name_;
   int descriptor_ = -1;
   std::uint64_t size_ = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <set>
 
 #include "core/support/text.hpp"
 
@@ -95,6 +97,33 @@ std::string describe(const Info& info, const Unfinished& work) {
   const Process& process = info.processes[info.sources[work.source].process];
   return concat(info.processes.size() > 1 ? owner(process) + ": " : "", "unfinished: ", work.name,
                 ", on ", work.track);
+}
+
+std::string describe_clocks(std::span<const Process> processes) {
+  std::array<std::set<std::pair<std::string, std::optional<std::int64_t>>>, 2> hosts;
+  auto& [unaligned, aligned] = hosts;
+  std::int64_t offset = 0;
+  std::int64_t error = 0;
+  for (const Process& process : processes) {
+    if (process.clock) {
+      offset = std::max(offset, std::abs(process.clock->offset_ns));
+      error = std::max(error, process.clock->error_ns);
+    }
+    if (process.clock || process.rank) {
+      (process.clock ? aligned : unaligned)
+          .emplace(process.host, process.host.empty() ? process.rank : std::nullopt);
+    }
+  }
+  if (offset == 0) {
+    return {};
+  }
+  const auto microseconds = [](std::int64_t ns) { return std::to_string((ns - 1) / 1000 + 1); };
+  return concat("the clocks of ", std::to_string(aligned.size()),
+                " hosts are aligned by their collectives: moved by up to ", microseconds(offset),
+                " us, and right to within ", microseconds(error), " us",
+                unaligned.empty() ? ""
+                                  : concat("; ", std::to_string(unaligned.size()),
+                                           " more share none with them and keep their own"));
 }
 
 std::vector<std::string> warnings(const Info& info) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -20,6 +21,13 @@ struct Property {
   std::string json;  // The value as JSON text.
 };
 
+// How far a host's clock was ahead of the one that the trace is on. Its times are moved already.
+struct ClockEstimate {
+  std::int64_t offset_ns = 0;  // Halfway from its first collective to its last.
+  std::int64_t error_ns = 0;
+  std::optional<double> drift_ppm;  // None if the collectives are too few or too noisy to tell.
+};
+
 struct Process {
   std::int64_t pid = 0;       // As events have it.
   std::int64_t host_pid = 0;  // As its machine had it.
@@ -30,6 +38,7 @@ struct Process {
   std::string path;  // The first file it was read from.
   // If it was traced in several cycles, when each began but the first. Unix ns, in order.
   std::vector<std::int64_t> later_cycles;
+  std::optional<ClockEstimate> clock;
 };
 
 using CountByReason = std::map<std::string, std::uint64_t>;
@@ -159,6 +168,9 @@ std::string describe_loss(const Source& source);
 
 // "unfinished: saxpy, on GPU 0, stream 7", after its process if there are several.
 std::string describe(const Info& info, const Unfinished& work);
+
+// Which hosts' clocks were aligned, and how well. Empty if none was.
+std::string describe_clocks(std::span<const Process> processes);
 
 // One line for each failed backend, loss, notice, unfinished work and damage. Pass them through
 // printable().

@@ -66,7 +66,15 @@ public:
     return parts_.empty() ? no_symbols_ : parts_.front().timeline->symbols();
   }
 
-  void rewind() override { go_to(0); }
+  void rewind() override {
+    wanted_.reset();
+    go_to(0);
+  }
+
+  void rewind_for(const std::set<std::size_t>& processes) override {
+    wanted_ = processes;
+    go_to(0);
+  }
 
   bool next(Batch& batch) override {
     for (; current_ < parts_.size(); go_to(current_ + 1)) {
@@ -89,7 +97,13 @@ public:
 
 private:
   void go_to(std::size_t part) {
-    current_ = part;
+    const auto is_wanted = [&](std::size_t process) {
+      return !wanted_ || wanted_->contains(process);
+    };
+    for (current_ = part;
+         current_ < parts_.size() && std::ranges::none_of(parts_[current_].processes, is_wanted);) {
+      ++current_;
+    }
     if (current_ < parts_.size()) {
       parts_[current_].timeline->rewind();
     }
@@ -298,6 +312,7 @@ private:
 
   std::vector<Part> parts_;
   std::size_t current_ = 0;
+  std::optional<std::set<std::size_t>> wanted_;  // Processes.
   Info info_;
   NumberSpace pids_{0};
   std::map<std::int64_t, std::size_t> devices_;  // From ids to indices.

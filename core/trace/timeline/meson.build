@@ -3,6 +3,7 @@ timeline_dep = declare_dependency(
     'timeline',
     'account.cpp',
     'categories.cpp',
+    'collective.cpp',
     'file_io.cpp',
     'info.cpp',
     'json_text.cpp',

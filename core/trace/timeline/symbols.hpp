@@ -1,9 +1,11 @@
 // Names, categories and keys, with small ids so that consumers can group and cache without hashing.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,7 +30,8 @@ private:
   std::uint32_t id_ = 0;
 };
 
-// Bounded, so that millions of unique names cost no memory. Not thread-safe.
+// Bounded, so that millions of unique names cost no memory. Threads may share it: only adding a
+// text takes a lock.
 class Symbols {
 public:
   static constexpr std::uint32_t max_id = 1U << 16;
@@ -40,16 +43,22 @@ public:
 private:
   static constexpr std::size_t bytes_per_id = 128;
 
-  struct Slot {
-    std::uint32_t hash = 0;
-    std::uint32_t id = 0;
+  struct Entry {
+    std::uint32_t hash;
+    std::uint32_t id;
+    std::string text;
   };
+  using Slots = std::vector<std::atomic<const Entry*>>;
 
-  void place(Slot slot);
+  [[nodiscard]] const Entry* find(std::string_view text, std::uint32_t hash) const;
+  const Entry* add(std::string_view text, std::uint32_t hash, std::uint32_t limit);
+  static void place(const Entry& entry, Slots& slots);
 
-  std::deque<std::string> texts_;
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::mutex adding_;
+  std::deque<Entry> entries_;
   std::size_t bytes_ = 0;
+  std::deque<Slots> tables_;  // The smaller ones stay, since a thread may still be searching them.
+  std::atomic<const Slots*> slots_ = &tables_.emplace_back(64);
 };
 
 }  // namespace tracebay::timeline

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -82,6 +83,9 @@ public:
   // Goes to the first event. Call it before each reading, the first one too.
   virtual void rewind() = 0;
 
+  // The same, for a reading that may lack the events of other processes, by the Info's index.
+  virtual void rewind_for(const std::set<std::size_t>& /*processes*/) { rewind(); }
+
   // Replaces the batch with the next events, which may be none; false at the end, and from then
   // on. The order is the same at each reading, but is not that of time: see in_time_order.
   virtual bool next(Batch& batch) = 0;
@@ -103,13 +107,18 @@ protected:
 };
 
 template <typename Visit>
-void for_each_event(Timeline& timeline, Visit&& visit) {
-  timeline.rewind();
+void for_each_further_event(Timeline& timeline, Visit&& visit) {
   for (Batch batch; timeline.next(batch);) {
     for (const Event& event : batch.events) {
       visit(event);
     }
   }
+}
+
+template <typename Visit>
+void for_each_event(Timeline& timeline, Visit&& visit) {
+  timeline.rewind();
+  for_each_further_event(timeline, visit);
 }
 
 }  // namespace tracebay::timeline

@@ -38,6 +38,7 @@ struct Period {
   Breakdown time;
   IdleTimes idle{};
   std::array<std::int64_t, waste_count> waste{};
+  std::int64_t wait = 0;  // For other ranks, with no compute beside it.
   std::int64_t tail = 0;  // After its last work.
   std::int64_t work_count = 0;
   std::int64_t wait_count = 0;

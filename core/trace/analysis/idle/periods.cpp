@@ -8,7 +8,9 @@
 namespace tracebay::analysis {
 namespace {
 
+// The ranks share them equally, so that each can be compared with the others.
 constexpr std::size_t max_steps = 200'000;
+constexpr std::size_t min_steps_of_a_rank = 10;
 // Without steps, the warm-up is told by how long each share of the work took.
 constexpr std::int64_t shares = 20;
 constexpr std::int64_t min_work_in_share = 2;
@@ -38,13 +40,20 @@ void PeriodTally::Track::finish(Period& period) {
 }
 
 PeriodTally::PeriodTally(const ProcessIndex& processes)
-    : index_(processes), courses_(processes.info().processes.size()), processes_(courses_.size()) {}
+    : index_(processes), courses_(processes.info().processes.size()), processes_(courses_.size()) {
+  const auto ranks = std::ranges::count_if(
+      processes.info().processes,
+      [](const timeline::Process& process) { return process.rank.has_value(); });
+  max_own_steps_ = std::max(max_steps / std::max<std::size_t>(ranks, 1), min_steps_of_a_rank);
+}
 
 void PeriodTally::add_step(const timeline::Event& range, std::uint64_t number,
                            std::uint32_t thread) {
-  if (++step_count_ <= max_steps) {
-    courses_[index_.process_of(range)].periods.push_back(
-        {number, range.start, range.end, range.start, thread});
+  ++step_count_;
+  std::vector<Period>& own = courses_[index_.process_of(range)].periods;
+  if (kept_count_ < max_steps && own.size() < max_own_steps_) {
+    ++kept_count_;
+    own.push_back({number, range.start, range.end, range.start, thread});
   }
 }
 
@@ -166,9 +175,9 @@ std::vector<Course> PeriodTally::finish(const std::function<void(const Gap&)>& t
     }
     judge_pace(course);
   }
-  if (step_count_ > max_steps) {
-    notices.push_back("only the first " + count_text(max_steps) + " of " +
-                      count_text(static_cast<std::int64_t>(step_count_)) +
+  if (step_count_ > kept_count_) {
+    notices.push_back("only the first " + count_text(static_cast<std::int64_t>(kept_count_)) +
+                      " of " + count_text(static_cast<std::int64_t>(step_count_)) +
                       " steps of all ranks are broken down");
   }
   return std::move(courses_);
@@ -182,7 +191,7 @@ std::vector<Step> steps_of(const std::vector<Course>& courses) {
     }
     for (const Period& step : courses[process].periods) {
       by_number[step.number].push_back(
-          {process, step.host_end - step.host_start, step.time, step.idle, step.pace});
+          {process, step.host_end - step.host_start, step.time, step.idle, step.pace, step.wait});
     }
   }
   std::vector<Step> steps;

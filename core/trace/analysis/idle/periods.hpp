@@ -58,6 +58,8 @@ private:
   std::vector<Course> courses_;
   std::vector<Process> processes_;
   std::size_t step_count_ = 0;
+  std::size_t kept_count_ = 0;
+  std::size_t max_own_steps_;
 };
 
 // By number, with each process that has the step.

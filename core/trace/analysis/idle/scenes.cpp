@@ -36,6 +36,12 @@ void SceneFinder::look_for(const Moment& moment, Scene& scene) {
   }
 }
 
+void SceneFinder::list_processes(std::set<std::size_t>& processes) const {
+  for (const Search& search : searches_) {
+    processes.insert(search.moment.process);
+  }
+}
+
 void SceneFinder::add(const Event& slice, std::uint32_t process) {
   for (Search& search : searches_) {
     const Moment& moment = search.moment;

@@ -1,6 +1,7 @@
 // Finds out what a thread was doing at a few moments, from another reading of the trace.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "core/trace/analysis/idle/course.hpp"
@@ -12,7 +13,7 @@ class SceneFinder {
 public:
   // The scene must outlive the reading.
   void look_for(const Moment& moment, Scene& scene);
-  [[nodiscard]] bool empty() const { return searches_.empty(); }
+  void list_processes(std::set<std::size_t>& processes) const;
 
   // Takes any slice of a thread.
   void add(const timeline::Event& slice, std::uint32_t process);

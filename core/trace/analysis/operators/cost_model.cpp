@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/support/text.hpp"
+#include "core/trace/timeline/collective.hpp"
 
 namespace tracebay::analysis {
 namespace {
@@ -14,25 +15,10 @@ namespace {
 using Inputs = std::span<const OperatorInput>;
 using Sizes = std::span<const double>;
 
-constexpr auto type_sizes = std::to_array<std::pair<std::string_view, double>>({
-    {"double", 8},
-    {"float", 4},
-    {"int", 4},
-    {"c10::Half", 2},
-    {"c10::BFloat16", 2},
-    {"c10::Float8_e4m3fn", 1},
-    {"c10::Float8_e4m3fnuz", 1},
-    {"c10::Float8_e5m2", 1},
-    {"c10::Float8_e5m2fnuz", 1},
-    {"signed char", 1},
-    {"unsigned char", 1},
-});
-
 // An unknown type spoils the sum, and so the whole cost.
 double size_of(const OperatorInput& tensor) {
-  const auto found =
-      std::ranges::find_if(type_sizes, [&](const auto& type) { return type.first == tensor.type; });
-  return found != type_sizes.end() ? found->second : NAN;
+  const auto size = timeline::element_size(tensor.type);
+  return size ? static_cast<double>(*size) : NAN;
 }
 
 double product(Sizes sizes) {

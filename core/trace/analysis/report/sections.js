@@ -23,6 +23,7 @@ function overview() {
       show.plural(devices.count, "device"),
       show.plural(data.processes.length + data.report.omitted.processes, "process", "processes"),
     ].join(" \u00b7 ")),
+    data.report.clocks && html("p", { class: "note" }, data.report.clocks),
     html("div", { class: "figures" },
       figure("Duration", show.time(data.duration_ns), "first record to last"),
       devices.count > 0 && busyFigure(),
@@ -97,25 +98,6 @@ function stepsSection() {
   const about = "A step lasts until the last device work that it launched has ended.";
   return section({ id: "steps", title: "Steps", about, tools: [compared && choosable && choice, legend()] },
     content, omitted(data.report.omitted.steps, "steps"));
-}
-
-function ranksSection() {
-  if (!severalProcesses) return null;
-  const stepped = data.processes.some(({ steps }) => steps > 0);
-  const most = largest(data.processes, (process) => process.slowest_in_steps);
-  const slowest = (count) =>
-    html("span", { class: count === most && count > 0 ? "slowest" : "" }, show.plural(count, "step"));
-  const columns = [
-    textColumn("Rank", "label"),
-    data.processes.some(({ host }) => host) && textColumn("Host", "host"),
-    stepped && timeColumn("Mean step", "mean_step_ns"),
-    stepped && numberColumn("Slowest in", "slowest_in_steps", slowest),
-    ...breakdownColumns(data.processes),
-  ].filter(Boolean);
-  const about = "Each rank's devices, added up.";
-  return section({ id: "ranks", title: "Ranks", about, tools: legend() },
-    sortableTable(columns, data.processes),
-    omitted(data.report.omitted.processes, "ranks"));
 }
 
 function devicesSection() {
@@ -243,10 +225,11 @@ showPage(data.report.title, overview(), [
   utilisationSection(),
   countersSection(),
   idleSection(),
+  ranksSection(),
+  collectivesSection(),
   stepsSection(),
   timelineSection(),
   flameSection(),
-  ranksSection(),
   activitySection("kernel", "Kernels"),
   kernelCountersSection(),
   ...data.tables.map(pluginSection),

@@ -3,16 +3,19 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <exception>
 #include <map>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include "core/format/file_names.hpp"
+#include "core/support/parallel.hpp"
 #include "core/trace/input/capture/capture_file.hpp"
 #include "core/trace/input/capture/capture_folder.hpp"
 #include "core/trace/input/capture/capture_timeline.hpp"
 #include "core/trace/timeline/merge.hpp"
+#include "core/trace/timeline/shared_progress.hpp"
 
 namespace tracebay::timeline {
 namespace {
@@ -52,8 +55,57 @@ std::vector<Input> find_inputs(const std::vector<std::string>& paths) {
   return inputs;
 }
 
-Part part_of(const Selection& part, std::int64_t origin) {
-  return {{part.from ? origin + *part.from : INT64_MIN, part.to ? origin + *part.to : INT64_MAX},
+struct Scanned {
+  std::unique_ptr<capture::CaptureFile> file;
+  double size = 0;
+  std::exception_ptr bad_header;  // If there is no file.
+  std::string cause;
+};
+
+// `progress` is told how many bytes are done.
+Scanned scan(const Input& input, const CaptureOptions& options, const Progress& progress,
+             bool is_one_of_many) {
+  try {
+    auto file = std::make_unique<capture::CaptureFile>(
+        input.paths, capture::CaptureFile::Options{
+                         options.storage.spill, options.resume, options.take_bookmark,
+                         [progress](std::uint64_t bytes) { progress(static_cast<double>(bytes)); },
+                         /*skims=*/!options.part.everything(), /*reads_board=*/!options.window});
+    if (is_one_of_many) {
+      file->chunks().shrink();
+      file->lines().shrink();
+    }
+    return {std::move(file), static_cast<double>(input.size)};
+  } catch (const capture::DamagedHeader& error) {
+    return {.bad_header = std::current_exception(), .cause = error.cause};
+  }
+}
+
+// Copies, and files that cannot be read. Throws if nothing else is left.
+std::vector<Damage> drop_unusable(const std::vector<Input>& inputs, std::vector<Scanned>& scanned) {
+  std::map<std::uint64_t, std::string> fingerprints;
+  std::vector<Damage> skipped;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const std::string& path = inputs[index].paths.front();
+    Scanned& each = scanned[index];
+    if (each.bad_header && skipped.size() + 1 == inputs.size()) {
+      std::rethrow_exception(each.bad_header);
+    }
+    if (each.bad_header) {
+      skipped.push_back({path, 0, each.cause + ", so the file was skipped"});
+    } else if (const auto [first, is_new] = fingerprints.emplace(each.file->fingerprint(), path);
+               !is_new) {
+      skipped.push_back({path, 0, "skipped, as it is a copy of " + first->second});
+      each.file.reset();
+    }
+  }
+  std::erase_if(scanned, [](const Scanned& each) { return !each.file; });
+  return skipped;
+}
+
+Part part_of(const Selection& part, std::int64_t origin, std::int64_t margin) {
+  return {{part.from ? origin + *part.from - margin : INT64_MIN,
+           part.to ? origin + *part.to + margin : INT64_MAX},
           part.steps};
 }
 
@@ -77,57 +129,32 @@ std::vector<std::unique_ptr<Timeline>> open_each_capture(const std::vector<std::
   for (const Input& input : inputs) {
     total_size += static_cast<double>(input.size);
   }
-  double done = 0;
-  const auto report = [&](double bytes) {
-    if (options.progress) {
-      options.progress(std::min((done + bytes) / total_size, 1.0));
-    }
-  };
-
-  std::vector<std::pair<std::unique_ptr<capture::CaptureFile>, double>> files;  // With their sizes.
-  std::map<std::uint64_t, std::string> fingerprints;
-  std::vector<Damage> skipped;
-  std::int64_t origin = INT64_MAX;
+  SharedProgress progress(options.progress, total_size);
   const bool is_part = !options.part.everything();
-  for (const Input& input : inputs) {
-    const std::string& path = input.paths.front();
-    try {
-      auto file = std::make_unique<capture::CaptureFile>(
-          input.paths,
-          capture::CaptureFile::Options{
-              options.storage.spill, options.resume, options.take_bookmark,
-              [&](std::uint64_t bytes) { report(static_cast<double>(bytes) * scan_share); },
-              /*skims=*/is_part, /*reads_board=*/!options.window});
-      if (const auto [first, is_new] = fingerprints.emplace(file->fingerprint(), path); is_new) {
-        origin = std::min(origin, file->kept_from());
-        if (inputs.size() > max_files_in_memory) {
-          file->chunks().shrink();
-          file->lines().shrink();
-        }
-        files.emplace_back(std::move(file), input.size);
-      } else {
-        skipped.push_back({path, 0, "skipped, as it is a copy of " + first->second});
-      }
-    } catch (const capture::DamagedHeader& error) {
-      if (skipped.size() + 1 == inputs.size()) {
-        throw;
-      }
-      skipped.push_back({path, 0, error.cause + ", so the file was skipped"});
-    }
-    done += static_cast<double>(input.size) * scan_share;
-  }
+  const bool are_many = inputs.size() > max_files_in_memory;
 
-  std::vector<std::unique_ptr<CaptureTimeline>> opened;
-  for (auto& [file, size] : files) {
-    const double weight = size * (1 - scan_share);
+  std::vector<Scanned> scanned(inputs.size());
+  for_each_in_parallel(inputs.size(), [&](std::size_t index) {
+    scanned[index] = scan(inputs[index], options, progress.part(scan_share), are_many);
+  });
+  std::vector<Damage> skipped = drop_unusable(inputs, scanned);
+
+  std::int64_t origin = INT64_MAX;
+  std::set<std::string> hosts;
+  for (const Scanned& each : scanned) {
+    origin = std::min(origin, each.file->kept_from());
+    hosts.insert(each.file->catalog().host);
+  }
+  const std::int64_t margin = hosts.size() > 1 ? options.margin_among_hosts : 0;
+  std::vector<std::unique_ptr<CaptureTimeline>> opened(scanned.size());
+  for_each_in_parallel(scanned.size(), [&](std::size_t index) {
     const Survey::Options survey{
         options.window, options.depth,
-        is_part ? std::optional(part_of(options.part, origin)) : std::nullopt, files.size() > 1,
-        [&](double share) { report(weight * share); }};
-    opened.push_back(std::make_unique<CaptureTimeline>(std::move(file), survey, options.storage,
-                                                       inputs.size() > max_files_in_memory));
-    done += weight;
-  }
+        is_part ? std::optional(part_of(options.part, origin, margin)) : std::nullopt,
+        scanned.size() > 1, progress.part(scanned[index].size * (1 - scan_share))};
+    opened[index] = std::make_unique<CaptureTimeline>(std::move(scanned[index].file), survey,
+                                                      options.storage, are_many);
+  });
   std::ranges::sort(opened, {}, order_of);
   for (const Damage& damage : skipped) {
     opened.front()->add_damage(damage);

@@ -40,6 +40,8 @@ struct CaptureOptions {
   Depth depth = Depth::links;
   // Events outside it may be left out. Its times count from the start of the earliest file.
   Selection part;
+  // Is read on each side of that time if the files are of several hosts, whose clocks may differ.
+  std::int64_t margin_among_hosts = 0;
   Progress progress;
   SharedStorage storage;
 };

@@ -9,6 +9,7 @@
 #include "core/trace/input/kineto/foreign_rows.hpp"
 #include "core/trace/link/items.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
+#include "core/trace/timeline/collective.hpp"
 #include "core/trace/timeline/counters.hpp"
 
 namespace tracebay::import {
@@ -89,7 +90,8 @@ bool enters_figures(std::string_view key) {
   using namespace timeline;
   return key == "bytes" || names_device(key) || key == stack_key || key == sequence_key ||
          key == forward_thread_key || key == graph_operators_key || key == graph_ranges_key ||
-         key == stretch_key || key == shapes_key || key == types_key || key == values_key;
+         key == stretch_key || key == shapes_key || key == types_key || key == values_key ||
+         is_collective_key(key);
 }
 
 std::optional<std::int64_t> time_within_limits(std::string_view text) {

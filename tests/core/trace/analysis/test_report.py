@@ -1,10 +1,12 @@
 """`tracebay report`, as a file and in a real browser."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from support import capture_builder as cb
+from support.cluster import Cluster
 from support.counters import MS, add_table, measured, profiler, sampler
 from support.kineto_files import kernel, launch, operator, span, step, work, write_trace
 
@@ -267,3 +269,16 @@ def test_a_page_says_what_it_had_no_room_for(browse, tmp_path):
 def test_the_page_of_an_empty_trace_opens(browse, tmp_path):
     (view,) = browse(write_trace(tmp_path / "t.json", []))
     assert view["sections"] == {}
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_one_rank_among_a_thousand_stands_out_in_the_heat_map(browse, tmp_path):
+    job = Cluster(hosts=128, ranks_in_host=8, steps=8, jitter=0.01, slow_devices={613: 1.1})
+    place = {"position": {"x": 20, "y": 613 // 8 * 4 + 2}}
+    first, pointed = browse(job.write(tmp_path / "job"), ["hover", "#ranks .heat", place])
+    ranks = first["sections"]["ranks"]
+    assert "A row has the slowest of 8 ranks" in ranks["text"]
+    assert ranks["rows"][0][0] == "rank 613, straggler"
+    assert re.fullmatch(r"Step 0\s+rank 613\s+\+(8|9|10|11|12)\.\d%", pointed["tooltip"])
+    assert {row[0] for row in first["sections"]["collectives"]["rows"]} == {"all_reduce"}
