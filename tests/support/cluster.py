@@ -88,7 +88,7 @@ class Cluster:
         for rank, start in enumerate(starts):
             self.events[rank].append(step(number, start, self._now[rank] - start - 1))
 
-    def write(self, folder, keeps=lambda rank, event: True, names_hosts=True):
+    def write(self, folder, keeps=lambda rank, event: True, base=BASE_NS):
         for rank, events in enumerate(self.events):
             shown = [
                 {**event, "ts": round(event["ts"] + self.offset(rank, event["ts"]), 3)}
@@ -97,7 +97,6 @@ class Cluster:
                 if keeps(rank, event)
             ]
             keys = {"distributedInfo": {"rank": rank, "world_size": self.ranks}}
-            if names_hosts:
-                keys["host_name"] = f"node{rank // self.ranks_in_host}"
-            write_trace(folder / f"{rank}.json", shown, baseTimeNanoseconds=BASE_NS, **keys)
+            keys["host_name"] = f"node{rank // self.ranks_in_host}"
+            write_trace(folder / f"{rank}.json", shown, baseTimeNanoseconds=base, **keys)
         return folder

@@ -1,129 +1,119 @@
 #include "core/trace/analysis/device_time.hpp"
 
-#include <array>
+#include <utility>
 
+#include "core/support/parallel.hpp"
 #include "core/trace/analysis/text_table.hpp"
 
 namespace tracebay::analysis {
 namespace {
 
 constexpr std::size_t max_streams = 100'000;
-constexpr std::int64_t utilisation_bins = 480;
-constexpr std::size_t max_charted_devices = 1024;
-
-// CUDA and ROCm say so. Intel calls such memory M.
-bool is_pageable(std::string_view copy) {
-  constexpr auto marks = std::to_array<std::string_view>({"Pageable", "Memcpy M2D", "Memcpy D2M"});
-  return std::ranges::any_of(
-      marks, [&](std::string_view mark) { return copy.find(mark) != std::string_view::npos; });
-}
-
-// Spreads stretches of work over the bins of one device.
-struct Binner {
-  Utilisation& bins;
-  std::int64_t origin;
-  std::int64_t width;
-  ThrottleTally* throttle;  // Is told of them too, if it watches the device.
-  std::uint32_t device;
-
-  void operator()(std::int64_t from, std::int64_t to, Work work) const {
-    if (throttle != nullptr) [[unlikely]] {
-      throttle->add_busy(device, from, to);
-    }
-    while (!bins.empty() && from < to) {
-      const std::int64_t part = std::min(to - from, width - (from - origin) % width);
-      bins[static_cast<std::size_t>((from - origin) / width)][work] += static_cast<double>(part);
-      from += part;
-    }
-  }
-};
+// The ranks share them equally, so that each can be compared with the others.
+constexpr std::int64_t max_steps = 200'000;
+constexpr std::int64_t min_steps_of_a_rank = 10;
+// A sweep of this many stays in memory. Setting one up costs something for each process.
+constexpr std::int64_t records_in_sweep = 60'000;
+constexpr std::int64_t records_for_each_process = 50;
+// The reading feeds no more than this.
+constexpr std::size_t max_running_sweeps = 8;
 
 }  // namespace
 
+DeviceTimeTally::DeviceTimeTally(const ProcessIndex& processes, std::int64_t origin)
+    : processes_(processes), origin_(origin), sweep_(std::make_unique<DeviceSweep>(processes)) {
+  const std::vector<timeline::Process>& all = processes.info().processes;
+  const std::int64_t ranks = std::ranges::count_if(
+      all, [](const timeline::Process& process) { return process.rank.has_value(); });
+  steps_left_.assign(all.size(),
+                     std::max(max_steps / std::max<std::int64_t>(ranks, 1), min_steps_of_a_rank));
+  whole_.courses.resize(all.size());
+}
+
 void DeviceTimeTally::add_work(const timeline::Event& event, Work work) {
-  const std::int64_t launched = event.launched != timeline::no_time ? event.launched : event.start;
-  const std::uint32_t device = processes_.device_of(event);
-  intervals_.push({event.start, event.end, launched, event.launch, device, work,
-                   work == copy_work && is_pageable(event.name.text())});
-  periods_.count_work(processes_.process_of(device));
-  first_ = std::min(first_, event.start);
-  last_ = std::max(last_, event.end);
+  sweep_->add_work(event, work);
   if (work <= communication_work && streams_.size() < max_streams) {
-    Stream& stream = streams_[{device, event.stream}];
+    Stream& stream = streams_[{processes_.device_of(event), event.stream}];
     stream = {std::min(stream.first, event.start), std::max(stream.last, event.end), stream.total};
     add_to(stream.total, event.duration());
   }
 }
 
 void DeviceTimeTally::add_step(const timeline::Event& range, std::uint64_t number) {
-  periods_.add_step(range, number, host_.thread_of(range));
+  ++step_count_;
+  if (kept_steps_ < max_steps && steps_left_[processes_.process_of(range)]-- > 0) {
+    ++kept_steps_;
+    sweep_->add_step(range, number);
+  }
 }
 
-// A device's gap is mostly its step's too, and is then looked into only once.
-void DeviceTimeTally::find_gaps(const Interval& work, Sweep& device) {
-  std::optional<Gap> in_period = periods_.add(work);
-  const std::uint32_t process = processes_.process_of(work.device);
-  if (!device.empty() && device.last() < work.start) {
-    if (spans_a_pause(processes_.info().processes[process].later_cycles, device.last(),
-                      work.start)) {
-      device.skip_to(work.start);
-    } else if (in_period && in_period->from == device.last()) {
-      in_period->device = work.device;
-    } else {
-      Gap gap = Gap::before(work, device.last(), process);
-      gap.device = work.device;
-      idle_.add(gap);
+void DeviceTimeTally::settle(std::int64_t records) {
+  if (records - settled_records_ <
+      std::max(records_in_sweep, records_for_each_process * std::ssize(steps_left_))) {
+    return;
+  }
+  settled_records_ = records;
+  collect_until(std::min(usable_cores(), max_running_sweeps) - 1);
+  running_.push_back(std::async(
+      [sweep = std::exchange(sweep_, std::make_unique<DeviceSweep>(processes_)),
+       origin = origin_]() mutable { return std::exchange(sweep, nullptr)->run(origin); }));
+}
+
+void DeviceTimeTally::collect_until(std::size_t still_running) {
+  for (; running_.size() > still_running; running_.pop_front()) {
+    collect(running_.front().get());
+  }
+}
+
+void DeviceTimeTally::collect(DeviceSweep::Result result) {
+  for (DeviceFigures& device : result.devices) {
+    if (whole_.devices.size() >= max_charted_devices) {
+      device.utilisation = Utilisation();
+    }
+    whole_.devices.push_back(std::move(device));
+    grids_.push_back(result.grid);
+  }
+  whole_.grid.cover(result.grid.first, result.grid.last);
+  for (std::size_t process = 0; process < result.courses.size(); ++process) {
+    if (!result.courses[process].periods.empty()) {
+      whole_.courses[process] = std::move(result.courses[process]);
     }
   }
-  if (in_period) {
-    idle_.add(*in_period);
-  }
+  keep_longest(whole_.gaps, std::move(result.gaps));
+  std::ranges::move(result.notices, std::back_inserter(whole_.notices));
 }
 
 DeviceTimeTally::Outcome DeviceTimeTally::finish(Summary& summary) {
-  periods_.begin_sweep();
-  throttle_.begin_sweep();
-  const std::vector<timeline::Device>& devices = processes_.info().devices;
-  std::vector<Sweep> sweeps(devices.size());
-  std::vector<Utilisation> bins(devices.size());
-  const std::int64_t length = intervals_.empty() ? 1 : std::max<std::int64_t>(last_ - first_, 1);
-  summary.first_bin = intervals_.empty() ? 0 : first_ - summary.origin;
-  summary.bin_width = (length - 1) / utilisation_bins + 1;
-  const auto binner = [&](std::uint32_t device) {
-    return Binner{bins[device], first_, summary.bin_width,
-                  throttle_.watches(device) ? &throttle_ : nullptr, device};
-  };
+  DeviceSweep::Result last = std::exchange(sweep_, nullptr)->run(origin_);
+  collect_until(0);
+  collect(std::move(last));
 
-  std::size_t charted = 0;
-  for (intervals_.rewind(); const Interval* next = intervals_.peek(); intervals_.pop()) {
-    if (sweeps[next->device].empty() && ++charted <= max_charted_devices) {
-      bins[next->device].resize(static_cast<std::size_t>((length - 1) / summary.bin_width + 1));
-    }
-    find_gaps(*next, sweeps[next->device]);
-    sweeps[next->device].add(next->start, next->end, next->work, binner(next->device));
-  }
-  intervals_ = intervals_.empty_copy();
-  std::vector<Course> courses =
-      periods_.finish([&](const Gap& gap) { idle_.add(gap); }, summary.notices);
-  IdleFigures idle = idle_.finish(host_, processes_, summary.origin, courses);
-  for (std::uint32_t index = 0; index < devices.size(); ++index) {
-    if (!sweeps[index].empty()) {
-      const timeline::Device& device = devices[index];
-      const Breakdown time = sweeps[index].finish(binner(index));
-      summary.devices.push_back({processes_.process_of(index), label_of(device), device.name,
-                                 device.index, time, std::move(bins[index]), sweeps[index].first(),
-                                 sweeps[index].last(), idle.devices[index]});
+  summary.first_bin = whole_.devices.empty() ? 0 : whole_.grid.first - origin_;
+  summary.bin_width = whole_.grid.width();
+  summary.devices = std::move(whole_.devices);
+  for (std::size_t index = 0; index < grids_.size(); ++index) {
+    DeviceFigures& device = summary.devices[index];
+    if (!device.utilisation.empty() && grids_[index] != whole_.grid) {
+      device.utilisation = whole_.grid.adopt(device, grids_[index]);
     }
   }
-  throttle_.finish(courses, summary.notices);
-  summary.gaps = std::move(idle.gaps);
-  for (std::size_t process = 0; process < courses.size(); ++process) {
-    if (!courses[process].periods.empty()) {
-      summary.steady_states.push_back(steady_state_of(courses[process], process));
+  Outcome outcome{std::move(whole_.courses)};
+  for (PlacedGap& placed : whole_.gaps) {
+    summary.gaps.push_back(std::move(placed.gap));
+    outcome.gap_moments.push_back(placed.moment);
+  }
+  for (std::size_t process = 0; process < outcome.courses.size(); ++process) {
+    if (!outcome.courses[process].periods.empty()) {
+      summary.steady_states.push_back(steady_state_of(outcome.courses[process], process));
     }
   }
+  if (step_count_ > kept_steps_) {
+    summary.notices.push_back("only the first " + count_text(kept_steps_) + " of " +
+                              count_text(step_count_) + " steps of all ranks are broken down");
+  }
+  std::ranges::move(whole_.notices, std::back_inserter(summary.notices));
   note_overruns(summary);
-  return {std::move(courses), std::move(idle.moments)};
+  return outcome;
 }
 
 // Kernels of one stream may overlap a little, as with CUDA's dependent launches.

@@ -1,27 +1,29 @@
-// Where the time of each device went. Its one sweep through all work also serves periods and gaps.
+// Where the time of each device went. Processes that have been read whole are swept on other cores.
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <future>
 #include <limits>
 #include <map>
+#include <memory>
 #include <vector>
 
-#include "core/trace/analysis/counters/throttling.hpp"
-#include "core/trace/analysis/idle/idle.hpp"
-#include "core/trace/analysis/idle/periods.hpp"
-#include "core/trace/timeline/sorter.hpp"
+#include "core/trace/analysis/device_sweep.hpp"
 
 namespace tracebay::analysis {
 
 class DeviceTimeTally {
 public:
-  explicit DeviceTimeTally(const ProcessIndex& processes)
-      : processes_(processes), periods_(processes), host_(processes), throttle_(processes) {}
+  DeviceTimeTally(const ProcessIndex& processes, std::int64_t origin);
 
   void add_work(const timeline::Event& event, Work work);
   void add_step(const timeline::Event& range, std::uint64_t number);
-  void add_host_slice(const timeline::Event& slice) { host_.add(slice); }
-  void add_sample(const timeline::Event& sample) { throttle_.add_sample(sample); }
+  void add_host_slice(const timeline::Event& slice) { sweep_->add_host_slice(slice); }
+  void add_sample(const timeline::Event& sample) { sweep_->add_sample(sample); }
+
+  // None of the processes so far has a further event. `records` counts all of theirs.
+  void settle(std::int64_t records);
 
   struct Outcome {
     std::vector<Course> courses;      // By process.
@@ -38,18 +40,22 @@ private:
     std::int64_t total = 0;
   };
 
-  void find_gaps(const Interval& work, Sweep& device);
+  void collect(DeviceSweep::Result result);
+  void collect_until(std::size_t still_running);
   void note_overruns(Summary& summary) const;
 
   const ProcessIndex& processes_;
-  PeriodTally periods_;
-  HostLog host_;
-  IdleTally idle_;
-  ThrottleTally throttle_;
-  timeline::Sorter<Interval> intervals_;
-  std::int64_t first_ = std::numeric_limits<std::int64_t>::max();
-  std::int64_t last_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t origin_;
   std::map<std::pair<std::uint32_t, std::int64_t>, Stream> streams_;  // By device and number.
+  std::int64_t step_count_ = 0;
+  std::int64_t kept_steps_ = 0;
+  std::vector<std::int64_t> steps_left_;  // By process.
+
+  std::unique_ptr<DeviceSweep> sweep_;
+  std::int64_t settled_records_ = 0;
+  std::deque<std::future<DeviceSweep::Result>> running_;
+  DeviceSweep::Result whole_;
+  std::vector<BinGrid> grids_;  // For each of its devices.
 };
 
 }  // namespace tracebay::analysis

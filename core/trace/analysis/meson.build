@@ -27,6 +27,7 @@ analysis_dep = declare_dependency(
     'counters/counters.cpp',
     'counters/throttling.cpp',
     'csv_view.cpp',
+    'device_sweep.cpp',
     'device_time.cpp',
     'diff/comparison.cpp',
     'diff/diff_views.cpp',

@@ -16,6 +16,7 @@
 #include "core/trace/analysis/ranks/straggler_finding.hpp"
 #include "core/trace/timeline/argument_keys.hpp"
 #include "core/trace/timeline/counters.hpp"
+#include "core/trace/timeline/read_ahead.hpp"
 #include "core/trace/timeline/selection.hpp"
 
 namespace tracebay::analysis {
@@ -124,10 +125,10 @@ void list_waits(const Outcome& outcome, Summary& summary) {
 // All that the first reading feeds.
 class Tallies {
 public:
-  Tallies(const ProcessIndex& processes, Extras extras)
+  Tallies(const ProcessIndex& processes, std::int64_t origin, Extras extras)
       : processes_(processes),
         extras_(extras),
-        device_time_(processes),
+        device_time_(processes, origin),
         copies_(processes),
         counters_(processes),
         waits_(processes.info()) {
@@ -158,6 +159,8 @@ public:
       device_time_.add_sample(event);
     }
   }
+
+  void settle(std::int64_t records) { device_time_.settle(records); }
 
   Outcome finish(Summary& summary) {
     activities_.finish(summary);
@@ -249,13 +252,18 @@ private:
 
 Outcome count_all(timeline::Timeline& input, const ProcessIndex& processes, Extras extras,
                   Summary& summary) {
-  Tallies tallies(processes, extras);
-  timeline::for_each_event(input, [&](const Event& event) {
-    ++summary.records;
-    if (timeline::holds_counters(event)) [[unlikely]] {
-      tallies.add_counters(event);
-    } else if (event.shape == timeline::Shape::slice) {
-      tallies.add(event);
+  Tallies tallies(processes, summary.origin, extras);
+  timeline::read_ahead(input, [&](const timeline::Batch& batch) {
+    if (batch.begins_other_processes) {
+      tallies.settle(summary.records);
+    }
+    summary.records += std::ssize(batch.events);
+    for (const Event& event : batch.events) {
+      if (timeline::holds_counters(event)) [[unlikely]] {
+        tallies.add_counters(event);
+      } else if (event.shape == timeline::Shape::slice) {
+        tallies.add(event);
+      }
     }
   });
   return tallies.finish(summary);

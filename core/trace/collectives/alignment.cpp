@@ -112,6 +112,9 @@ bool needs_aligning(std::span<const timeline::Process> processes, const Hosts& h
   return with_ranks.size() > 1;
 }
 
+bool is_fitted(const std::optional<ClockFit>& fit) { return fit.has_value(); }
+
+// By host. Empty if no collective synchronises.
 std::vector<std::optional<ClockFit>> fit_hosts(const Inputs& inputs, const Hosts& hosts,
                                                std::span<const std::uint32_t> first_processes) {
   const auto start_of = [](const auto& input) { return input->info().start; };
@@ -124,13 +127,19 @@ std::vector<std::optional<ClockFit>> fit_hosts(const Inputs& inputs, const Hosts
     finder.finish([&](const Sighting& sighting) { matcher.add(sighting); });
   });
   HostClocks clocks(hosts);
-  matcher.finish([&](std::span<const Sighting> collective) { clocks.add(collective); });
-  return clocks.finish();
+  bool has_any = false;
+  matcher.finish([&](std::span<const Sighting> collective) {
+    if (timeline::synchronises(collective[0].operation)) {
+      has_any = true;
+      clocks.add(collective);
+    }
+  });
+  return has_any ? clocks.finish() : std::vector<std::optional<ClockFit>>();
 }
 
 }  // namespace
 
-void align(Inputs& inputs, Clocks how) {
+bool align(Inputs& inputs, Clocks how) {
   std::vector<timeline::Process> processes;
   std::vector<std::uint32_t> first_processes;
   for (const auto& input : inputs) {
@@ -139,18 +148,19 @@ void align(Inputs& inputs, Clocks how) {
   }
   const Hosts hosts(processes);
   if (how == Clocks::own || !needs_aligning(processes, hosts)) {
-    return;
+    return true;
   }
   const std::vector<std::optional<ClockFit>> by_host = fit_hosts(inputs, hosts, first_processes);
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     std::vector<std::optional<ClockFit>> fits;
-    while (fits.size() < inputs[index]->info().processes.size()) {
+    while (!by_host.empty() && fits.size() < inputs[index]->info().processes.size()) {
       fits.push_back(by_host[hosts.of(first_processes[index] + fits.size())]);
     }
-    if (std::ranges::any_of(fits, [](const auto& fit) { return fit.has_value(); })) {
+    if (std::ranges::any_of(fits, is_fitted)) {
       inputs[index] = std::make_unique<Aligned>(std::move(inputs[index]), fits, how);
     }
   }
+  return by_host.empty() || std::ranges::any_of(by_host, is_fitted);
 }
 
 }  // namespace tracebay::collectives

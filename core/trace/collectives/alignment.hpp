@@ -16,7 +16,8 @@ enum class Clocks : std::uint8_t {
 };
 
 // Takes inputs in order of rank, reads them, and sets Process::clock where their collectives tell
-// it. Inputs that were aligned before are left alone.
-void align(std::vector<std::unique_ptr<timeline::Timeline>>& inputs, Clocks how);
+// it. Inputs that were aligned before are left alone. False if hosts have collectives, and
+// yet none could be aligned.
+bool align(std::vector<std::unique_ptr<timeline::Timeline>>& inputs, Clocks how);
 
 }  // namespace tracebay::collectives

@@ -24,9 +24,6 @@ void halve(std::vector<ClockSample>& samples) {
 
 // No rank ends before all have started, so each host's last start precedes the other's first end.
 void HostClocks::add(std::span<const Sighting> collective) {
-  if (!timeline::synchronises(collective[0].operation)) {
-    return;
-  }
   struct Extent {
     std::int64_t last_start = INT64_MIN;
     std::int64_t first_end = INT64_MAX;

@@ -191,7 +191,6 @@ Timelines open_files(const Files& files, const InputOptions& options, std::int64
   if (!skipped.empty()) {
     inputs.front() = std::make_unique<WithSkipped>(std::move(inputs.front()), skipped);
   }
-  collectives::align(inputs, options.clocks);
   return inputs;
 }
 
@@ -208,13 +207,16 @@ Timelines open_each_input(const std::vector<std::string>& paths, const InputOpti
   constexpr std::int64_t margin = 2'000'000'000;
   const Files files = files_of(paths);
   Timelines inputs = open_files(files, options, options.clocks == Clocks::own ? 0 : margin);
+  const bool is_aligned = collectives::align(inputs, options.clocks);
+  const auto has_moved_far = [](const auto& input) { return has_moved_beyond(input, margin); };
+  // Clocks that are seconds apart put the part elsewhere than it was looked for.
   if ((options.part.from || options.part.to) && files.json.empty() &&
-      std::ranges::any_of(inputs,
-                          [](const auto& input) { return has_moved_beyond(input, margin); })) {
+      (!is_aligned || std::ranges::any_of(inputs, has_moved_far))) {
+    inputs.clear();
     InputOptions whole = options;
     whole.part = {};
-    inputs.clear();
-    return open_files(files, whole, 0);
+    inputs = open_files(files, whole, 0);
+    collectives::align(inputs, options.clocks);
   }
   return inputs;
 }

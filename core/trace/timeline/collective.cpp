@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <utility>
 
 #include "core/support/text.hpp"
@@ -131,10 +130,10 @@ std::string_view operation_name(Operation operation) {
 }
 
 Operation operation_in(std::string_view name) {
-  std::string letters;
-  for (const unsigned char letter : name.substr(0, name.find_first_of("<(", name.find("::") + 1))) {
-    letters.append(std::isalpha(letter) != 0 ? 1 : 0, static_cast<char>(std::tolower(letter)));
-  }
+  std::string letters(name.substr(0, name.find_first_of("<(", name.find("::") + 1)));
+  std::ranges::transform(letters, letters.begin(),
+                         [](char letter) { return letter | ('a' ^ 'A'); });
+  std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
   for (const auto& [word, operation] : operation_words) {
     if (letters.find(word) != std::string::npos) {
       return operation;

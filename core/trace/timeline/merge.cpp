@@ -22,6 +22,8 @@ struct Part {
   std::uint64_t external_offset = 0;
   std::uint64_t number_offset = 0;
   std::vector<std::uint32_t> processes;  // Their new indices.
+  std::size_t earlier_processes = 0;
+  bool follows_a_border = false;  // No process has events both before it and from it on.
   std::unordered_map<std::int64_t, std::int64_t> pids;
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> tids;  // Only those that change.
   std::set<std::string, std::less<>> disputed_categories;  // Another input gives them another kind.
@@ -47,6 +49,7 @@ public:
       parts_.push_back({std::move(input)});
     }
     number_processes();
+    find_borders();
     number_devices();
     for (Part& part : parts_) {
       add_info(part);
@@ -87,6 +90,7 @@ public:
             adopt_symbols(part, event);
           }
         }
+        batch.begins_other_processes = std::exchange(is_at_a_border_, false);
         batch.progress =
             (static_cast<double>(current_) + batch.progress) / static_cast<double>(parts_.size());
         return true;
@@ -106,6 +110,7 @@ private:
     }
     if (current_ < parts_.size()) {
       parts_[current_].timeline->rewind();
+      is_at_a_border_ = parts_[current_].follows_a_border;
     }
   }
 
@@ -121,6 +126,7 @@ private:
     std::int64_t spare_pid = first_spare_task_id;
     for (Part& part : parts_) {
       const Info& own = part.timeline->info();
+      part.earlier_processes = info_.processes.size();
       for (const Process& process : own.processes) {
         auto index = static_cast<std::uint32_t>(info_.processes.size());
         Cycles& cycles =
@@ -154,6 +160,17 @@ private:
         }
       }
       std::ranges::sort(starts);
+    }
+  }
+
+  // Processes are numbered in the order in which they first occur.
+  void find_borders() {
+    std::uint32_t lowest_later = UINT32_MAX;
+    for (std::size_t index = parts_.size(); index-- > 0;) {
+      for (const std::uint32_t process : parts_[index].processes) {
+        lowest_later = std::min(lowest_later, process);
+      }
+      parts_[index].follows_a_border = lowest_later >= parts_[index].earlier_processes;
     }
   }
 
@@ -312,6 +329,7 @@ private:
 
   std::vector<Part> parts_;
   std::size_t current_ = 0;
+  bool is_at_a_border_ = false;
   std::optional<std::set<std::size_t>> wanted_;  // Processes.
   Info info_;
   NumberSpace pids_{0};

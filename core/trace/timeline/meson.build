@@ -9,6 +9,7 @@ timeline_dep = declare_dependency(
     'json_text.cpp',
     'kernel_kinds.cpp',
     'merge.cpp',
+    'read_ahead.cpp',
     'selection.cpp',
     'status.cpp',
     'symbols.cpp',

@@ -11,6 +11,7 @@ constexpr std::size_t block_size = std::size_t{256} << 10;
 
 void Batch::clear() {
   events.clear();
+  begins_other_processes = false;
   blocks_used_ = allocated_ = 0;
   free_ = limit_ = nullptr;
 }

@@ -25,6 +25,8 @@ class Batch {
 public:
   std::vector<Event> events;
   double progress = 0;  // The share of the timeline that has been read, this batch included.
+  // If set, no process of an earlier batch has an event in this one or a later one.
+  bool begins_other_processes = false;
 
   // Whether an input should hand it over now: it still fits a core's cache.
   [[nodiscard]] bool full() const { return events.size() >= 1024 || allocated_ >= (1U << 20); }

@@ -95,9 +95,9 @@ public:
       const Period* period = period_of(gap);
       const bool in_step = period != nullptr && courses_[gap.process].has_steps;
       figures_.gaps.push_back(
-          {gap.process, label_of(device), device.index, gap.from - origin, gap.length(), gap.cause,
-           in_step ? std::optional(period->number) : std::nullopt, is_warm_up(gap)});
-      figures_.moments.push_back(moment_of(gap));
+          {{gap.process, label_of(device), device.index, gap.from - origin, gap.length(), gap.cause,
+            in_step ? std::optional(period->number) : std::nullopt, is_warm_up(gap)},
+           moment_of(gap)});
     }
     return std::move(figures_);
   }
@@ -172,6 +172,20 @@ private:
 };
 
 }  // namespace
+
+void keep_longest(std::vector<PlacedGap>& gaps, std::vector<PlacedGap> more) {
+  std::ranges::move(std::exchange(gaps, {}), std::back_inserter(more));
+  std::ranges::stable_sort(more, {}, [](const PlacedGap& placed) {
+    return std::tuple(-placed.gap.length, placed.gap.start, placed.gap.process);
+  });
+  std::array<std::size_t, 2> counts{};
+  for (PlacedGap& placed : more) {
+    const bool is_early = placed.gap.is_warm_up;
+    if (++counts[is_early ? 1 : 0] <= (is_early ? warm_up_gaps_kept : steady_gaps_kept)) {
+      gaps.push_back(std::move(placed));
+    }
+  }
+}
 
 void IdleTally::add(const Gap& gap) {
   if (gap.length() > 0) {

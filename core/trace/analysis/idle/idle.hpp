@@ -7,11 +7,18 @@
 
 namespace tracebay::analysis {
 
+struct PlacedGap {
+  LongGap gap;    // Without its scene.
+  Moment moment;  // Where to look for that.
+};
+
 struct IdleFigures {
   std::vector<IdleTimes> devices;  // By the Info's index.
-  std::vector<LongGap> gaps;       // The longest first, without their scenes.
-  std::vector<Moment> moments;     // For each of those, where to look for it.
+  std::vector<PlacedGap> gaps;     // The longest first.
 };
+
+// Leaves the gaps that one tally of both's processes would give.
+void keep_longest(std::vector<PlacedGap>& gaps, std::vector<PlacedGap> more);
 
 class IdleTally {
 public:

@@ -3,14 +3,9 @@
 #include <map>
 #include <utility>
 
-#include "core/trace/analysis/text_table.hpp"
-
 namespace tracebay::analysis {
 namespace {
 
-// The ranks share them equally, so that each can be compared with the others.
-constexpr std::size_t max_steps = 200'000;
-constexpr std::size_t min_steps_of_a_rank = 10;
 // Without steps, the warm-up is told by how long each share of the work took.
 constexpr std::int64_t shares = 20;
 constexpr std::int64_t min_work_in_share = 2;
@@ -40,21 +35,12 @@ void PeriodTally::Track::finish(Period& period) {
 }
 
 PeriodTally::PeriodTally(const ProcessIndex& processes)
-    : index_(processes), courses_(processes.info().processes.size()), processes_(courses_.size()) {
-  const auto ranks = std::ranges::count_if(
-      processes.info().processes,
-      [](const timeline::Process& process) { return process.rank.has_value(); });
-  max_own_steps_ = std::max(max_steps / std::max<std::size_t>(ranks, 1), min_steps_of_a_rank);
-}
+    : index_(processes), courses_(processes.info().processes.size()), processes_(courses_.size()) {}
 
 void PeriodTally::add_step(const timeline::Event& range, std::uint64_t number,
                            std::uint32_t thread) {
-  ++step_count_;
-  std::vector<Period>& own = courses_[index_.process_of(range)].periods;
-  if (kept_count_ < max_steps && own.size() < max_own_steps_) {
-    ++kept_count_;
-    own.push_back({number, range.start, range.end, range.start, thread});
-  }
+  courses_[index_.process_of(range)].periods.push_back(
+      {number, range.start, range.end, range.start, thread});
 }
 
 void PeriodTally::begin_sweep() {
@@ -161,8 +147,7 @@ void PeriodTally::finish_steps(std::uint32_t process,
   }
 }
 
-std::vector<Course> PeriodTally::finish(const std::function<void(const Gap&)>& take_gap,
-                                        std::vector<std::string>& notices) {
+std::vector<Course> PeriodTally::finish(const std::function<void(const Gap&)>& take_gap) {
   for (std::uint32_t process = 0; process < courses_.size(); ++process) {
     Course& course = courses_[process];
     if (course.has_steps) {
@@ -174,11 +159,6 @@ std::vector<Course> PeriodTally::finish(const std::function<void(const Gap&)>& t
       last.time.span += state.busy_until - std::exchange(last.host_end, state.busy_until);
     }
     judge_pace(course);
-  }
-  if (step_count_ > kept_count_) {
-    notices.push_back("only the first " + count_text(static_cast<std::int64_t>(kept_count_)) +
-                      " of " + count_text(static_cast<std::int64_t>(step_count_)) +
-                      " steps of all ranks are broken down");
   }
   return std::move(courses_);
 }

@@ -24,8 +24,7 @@ public:
   std::optional<Gap> add(const Interval& work);
 
   // Hands over the gaps at the edges of steps, and gives a course for each process.
-  std::vector<Course> finish(const std::function<void(const Gap&)>& take_gap,
-                             std::vector<std::string>& notices);
+  std::vector<Course> finish(const std::function<void(const Gap&)>& take_gap);
 
 private:
   struct Track {
@@ -57,9 +56,6 @@ private:
   const ProcessIndex& index_;
   std::vector<Course> courses_;
   std::vector<Process> processes_;
-  std::size_t step_count_ = 0;
-  std::size_t kept_count_ = 0;
-  std::size_t max_own_steps_;
 };
 
 // By number, with each process that has the step.

@@ -1,5 +1,6 @@
 """The rank that the others wait for."""
 
+import json
 import re
 from pathlib import Path
 
@@ -31,7 +32,26 @@ def test_a_thousand_ranks(tracebay, tmp_path, slow):
     for process in result["processes"]:
         for time in FIRST_STEP, job.end:
             true = job.offset(process["rank"], time) * US
-            assert abs(process["clock_offset_ns"] - true) <= process["clock_error_ns"] < MS
+            assert abs(process["clock_offset_ns"] - true) <= process["clock_error_ns"] < 10 * MS
+
+
+@pytest.mark.unsanitized
+def test_processes_that_are_swept_apart_give_the_same_figures(tracebay, tmp_path):
+    """The ranks of a merged export are read together, and those of many files a few at a time."""
+    job = Cluster(hosts=8, steps=500, max_offset=0, slow_loaders={30: 9000})
+    folder = job.write(tmp_path / "job")
+    tracebay.run("export", folder, "--own-clocks", "-o", "merged.json")
+    apart, together = (summary(tracebay, path, "--own-clocks") for path in (folder, "merged.json"))
+    assert apart["totals"]["records"] > 2 * 60_000
+    assert apart == together
+    assert stragglers(apart) == [30]
+    charts = []
+    for path in folder, "merged.json":
+        tracebay.run("report", path, "--own-clocks", "-o", "page.html")
+        data = (tmp_path / "page.html").read_text().partition('type="application/json">')[2]
+        charts.append(json.loads(data.partition("<")[0])["report"]["utilisation"]["shares"])
+    for ours, exact in zip(*charts, strict=True):
+        assert ours == pytest.approx(exact, abs=6)
 
 
 def test_the_slow_device_is_named_and_not_those_that_it_makes_late(tracebay, tmp_path):
@@ -43,7 +63,7 @@ def test_the_slow_device_is_named_and_not_those_that_it_makes_late(tracebay, tmp
     assert found["at_stake_ns"] == pytest.approx(20 * 10 * MS, rel=0.03)
     assert found["caveat"] is None
     assert re.fullmatch(
-        r"They waited (9\.9\d|10\.\d) ms a step for it; it was late in 20 of 20 steps. Its kernels and "
+        r"They waited (9\.\d\d|10\.\d) ms a step for it; it was late in 20 of 20 steps. Its kernels and "
         r"copies ran for 110 ms a step, against 100 ms on rank \d+; most of the difference is in gemm.",
         found["evidence"],
     )

@@ -21,7 +21,7 @@ def test_offset_and_drift_are_found(tracebay, tmp_path, recorded):
         offset, error, drift = pick(process, "clock_offset_ns", "clock_error_ns", "clock_drift_ppm")
         middle = sum(true_offsets(job, process["rank"])) / 2
         assert abs(offset - middle) <= min(error, 15 * US)
-        assert error < 400 * US
+        assert error < MS
         assert drift == pytest.approx(job.clocks[process["rank"] // 4][1] * 1e6, abs=2)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support import capture_builder as cb
-from support.cluster import NCCL, TRANSFER, Cluster
+from support.cluster import BASE_NS, NCCL, TRANSFER, Cluster
 from support.kineto_files import kernel, launch, operator, pick, span, summary, write_trace
 from support.real_traces import RANK0, RANK1
 
@@ -145,15 +145,16 @@ def test_waits_are_those_of_the_simulation(tracebay, tmp_path):
 
 
 def test_two_runs_read_together_are_not_matched_with_each_other(tracebay, tmp_path):
-    runs = [Cluster(seed=seed).write(tmp_path / f"run{seed}") for seed in (1, 2)]
+    runs = [Cluster().write(tmp_path / f"run{n}", base=BASE_NS + n * 10**10) for n in (1, 2)]
     result = summary(tracebay, *runs)
     assert result["collectives"][0]["matched"] == 0
     assert {process["clock_offset_ns"] for process in result["processes"]} == {None}
 
 
-def test_real_sends_and_receives_are_counted_and_not_matched(tracebay, traces):
+def test_real_ranks_that_kept_different_samples_are_counted_and_not_matched(tracebay, traces):
     result = summary(tracebay, traces / RANK0.path, traces / RANK1.path)
     kernels = [row for row in result["activities"] if row["work"] == "communication"]
     assert sum(row["total_ns"] for row in result["collectives"]) == sum(k["total_ns"] for k in kernels)
-    sends = next(row for row in result["collectives"] if row["name"] == "send_receive")
-    assert sends["count"] > 0 == sends["matched"]
+    assert sum(row["count"] for row in result["collectives"]) == 20
+    assert {row["matched"] for row in result["collectives"]} == {0}
+    assert 4 * 19_618_307 in {row["size"] for row in result["collectives"]}
