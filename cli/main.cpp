@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
@@ -55,6 +56,13 @@ void allow_many_files() {
   }
 }
 
+// Each input sorts in buffers of the same sizes. Getting their pages anew takes a quarter of the
+// time.
+void keep_freed_buffers() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 int run(int argc, char** argv) {
   const std::vector<Command> commands{record_command(),   start_command(),       stop_command(),
                                       snapshot_command(), status_command(),      export_command(),
@@ -81,6 +89,7 @@ int run(int argc, char** argv) {
     if (parser.got_subcommand(command.name)) {
       if (!command.runs_program) {
         allow_many_files();
+        keep_freed_buffers();
       }
       return command.run();
     }

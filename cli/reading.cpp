@@ -25,11 +25,15 @@ void PartArguments::add_options(std::vector<Option>& options) {
       {"--from", "SECONDS", "Leave out what ends before this time after the start", &from});
   options.push_back({"--to", "SECONDS", "Leave out what begins after this time", &to});
   options.push_back({"--steps", "LIST", "Keep only these steps, such as 3,5-7", &steps});
-  options.push_back({"--own-clocks", "", "Do not align the hosts' clocks", &own_clocks});
+  options.push_back(own_clocks_option(own_clocks));
 }
 
 timeline::Selection PartArguments::selection() const {
   return timeline::parse_selection(from, to, steps);
+}
+
+Option own_clocks_option(bool& own_clocks) {
+  return {"--own-clocks", "", "Do not align the hosts' clocks", &own_clocks};
 }
 
 Option top_option(std::optional<std::string>& top) {

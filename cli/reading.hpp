@@ -32,6 +32,7 @@ struct ReadingArguments : PartArguments {
   std::vector<Option> options_around(const std::vector<Option>& own);
 };
 
+Option own_clocks_option(bool& own_clocks);
 Option top_option(std::optional<std::string>& top);
 std::size_t parse_top(const std::optional<std::string>& top);
 

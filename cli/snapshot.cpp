@@ -11,7 +11,7 @@
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/export/export.hpp"
-#include "core/trace/input/capture/captures.hpp"
+#include "core/trace/timeline/merge.hpp"
 
 namespace tracebay::cli {
 namespace {
@@ -19,6 +19,7 @@ namespace {
 struct SnapshotArguments {
   std::string folder;
   std::string output;
+  bool own_clocks = false;
 };
 
 // The snapshot does not depend on it: it only adds what vendors still hold.
@@ -31,16 +32,20 @@ void ask_to_flush(Job& job) {
   }
 }
 
-void export_snapshot(const std::vector<std::string>& files, const std::string& path) {
+void export_snapshot(const std::vector<std::string>& files, const SnapshotArguments& arguments) {
   const capture::ScratchSnapshot scratch(files);
   ProgressLine progress;
-  const auto input =
-      timeline::open_captures({scratch.folder()}, {.progress = progress.phase("Reading")});
+  auto inputs = import::open_each_input(
+      {scratch.folder()},
+      {.clocks = arguments.own_clocks ? import::Clocks::own : import::Clocks::stretched,
+       .progress = progress.phase("Reading")});
   progress.clear();
+  tell_of_clocks(inputs);
+  const auto input = timeline::merged(std::move(inputs));
   for (const std::string& warning : timeline::warnings(input->info())) {
     warn(warning);
   }
-  exporting::export_timeline(*input, path, progress.phase("Writing"));
+  exporting::export_timeline(*input, arguments.output, progress.phase("Writing"));
 }
 
 int run_snapshot(const SnapshotArguments& arguments) {
@@ -55,7 +60,7 @@ int run_snapshot(const SnapshotArguments& arguments) {
     ask_to_flush(job);
   }
   if (exporting::is_export_path(arguments.output)) {
-    export_snapshot(job.files(), arguments.output);
+    export_snapshot(job.files(), arguments);
   } else {
     capture::take_snapshot(job.files(), arguments.output, "");
   }
@@ -72,7 +77,8 @@ Command snapshot_command() {
           {job_option(arguments->folder),
            {"-o,--output", "NAME",
             "A new capture folder, or a trace that ends in .json, .json.gz or .pftrace",
-            &arguments->output, true}},
+            &arguments->output, true},
+           own_clocks_option(arguments->own_clocks)},
           [arguments] { return run_snapshot(*arguments); }};
 }
 

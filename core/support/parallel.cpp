@@ -36,6 +36,8 @@ std::vector<std::jthread> start_helpers(std::size_t count, const std::function<v
 }
 
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  // More would add memory and no speed, as parts of each job run on one thread.
+  constexpr std::size_t max_threads = 32;
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::size_t failed = count;
@@ -55,8 +57,8 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
     }
   };
   {
-    const auto helpers =
-        start_helpers(count > 1 ? std::min(count, usable_cores()) - 1 : 0, take_turns);
+    const auto helpers = start_helpers(
+        count > 1 ? std::min({count, usable_cores(), max_threads}) - 1 : 0, take_turns);
     take_turns();
   }
   if (failure) {

@@ -15,8 +15,8 @@ std::size_t usable_cores();
 // reads its own session.
 std::vector<std::jthread> start_helpers(std::size_t count, const std::function<void()>& work);
 
-// Calls `work` with each index below `count`, on every core. After a failure no more are begun, and
-// that of the lowest index is thrown.
+// Calls `work` with each index below `count`, on up to 32 cores. After a failure no more are begun,
+// and that of the lowest index is thrown.
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
 }  // namespace tracebay

@@ -26,7 +26,7 @@ Gpu::Gpu(const Nvml& nvml, const sdk::Sink& sink, std::uint32_t index, const std
       clocks_(declare("Clocks", "MHz", {"SM", "SM max", "memory"})),
       throttled_(declare("Throttled", nullptr,
                          {"power cap", "thermal", "hardware slowdown", "power brake"})),
-      temperature_(declare("Temperature", "C", {"GPU"})),
+      temperature_(declare("Temperature", "°C", {"GPU"})),
       memory_(declare("Device memory", "bytes", {"used", "free"})),
       activity_(declare("Activity", "%", {"SM", "occupancy", "tensor", "memory bandwidth"})) {
   nvml.check(nvml.device_at(address.c_str(), &device_), "find the GPU at " + address);

@@ -61,7 +61,7 @@ def test_each_counter_has_its_value_and_unit(tracebay, record):
         "Throttled thermal": (0, None),
         "Throttled hardware slowdown": (0, None),
         "Throttled power brake": (0, None),
-        "Temperature GPU": (61, "C"),
+        "Temperature GPU": (61, "°C"),
         "Device memory used": (9 << 30, "bytes"),
         "Device memory free": (70 << 30, "bytes"),
         "Activity SM": (90, "%"),

@@ -136,3 +136,6 @@ def test_a_part_of_captures_is_the_same_moments_on_each_host(tracebay, tmp_path,
     result = summary(tracebay, "job", "--from", 10, "--to", 10.1)
     assert result["processes"][1]["clock_offset_ns"] == offset
     assert pick(result["collectives"][0], "count", "matched", "wait_ns") == (10, 10, 500 * US)
+    for flags, offsets in ([], [0, offset]), (["--own-clocks"], [None, None]):
+        processes = tracebay.export_with("snapshot", "job", *flags).json["tracebay"]["processes"]
+        assert [process.get("clock_offset_ns") for process in processes] == offsets
