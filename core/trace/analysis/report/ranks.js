@@ -69,9 +69,9 @@ function ranksSection() {
     any("clock_offset_ns") && timeColumn("Clock ahead", "clock_offset_ns"),
     ...breakdownColumns(data.processes),
   ].filter(Boolean);
-  const about = "Each rank's devices, added up.";
-  return section({ id: "ranks", title: "Ranks", about, tools: legend() },
+  return section({ id: "ranks", title: "Ranks" },
     heatMap(),
+    html("div", { class: "heading" }, html("p", {}, "Each rank's devices, added up."), legend()),
     sortableTable(columns, [...data.processes].sort((a, b) => b.straggler - a.straggler)),
     omitted(data.report.omitted.processes, "ranks"));
 }

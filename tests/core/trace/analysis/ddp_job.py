@@ -12,10 +12,10 @@ RANK = int(os.environ["RANK"])
 
 class Samples(torch.utils.data.Dataset):
     def __len__(self):
-        return 30
+        return 20
 
     def __getitem__(self, index):
-        time.sleep(0.05 + 0.03 * (int(sys.argv[1]) == RANK))
+        time.sleep(0.1 + 0.03 * (int(sys.argv[1]) == RANK))
         return torch.randn(64)
 
 

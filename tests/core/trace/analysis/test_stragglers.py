@@ -134,7 +134,7 @@ def test_real_ranks_on_gloo(tracebay, peer, slow):
     result = summary(tracebay, recording.capture)
     assert stragglers(result) == ([slow] if slow >= 0 else [])
     reduces = next(row for row in result["collectives"] if row["name"] == "all_reduce")
-    assert pick(reduces, "count", "matched", "ranks", "size") == (30, 30, 3, 4 * (65 * 64 + 65))
+    assert pick(reduces, "count", "matched", "ranks", "size") == (20, 20, 3, 4 * (65 * 64 + 65))
     for process in result["processes"]:
         assert abs(process["clock_offset_ns"]) <= process["clock_error_ns"]
     if slow >= 0:
