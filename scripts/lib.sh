@@ -18,6 +18,14 @@ as_root() {
   if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
 }
 
+# set_up FOLDER MESON_OPTION...
+set_up() {
+  local options=(--prefix "$1/install")
+  [[ -z ${CI:-} ]] || options+=(-Dwerror=true)
+  [[ ! -d $peers/cupti/sdk ]] || options+=("-Dcupti_sdk=$peers/cupti/sdk")
+  meson setup "$1" "$root" "${options[@]}" "${@:2}"
+}
+
 # apt_install PACKAGE...
 apt_install() {
   command -v dpkg-query >/dev/null || die "these scripts need Debian or Ubuntu; install by hand: $*"

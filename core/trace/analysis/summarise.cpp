@@ -105,12 +105,12 @@ Summary outline_of(const Info& info, std::int64_t origin) {
   return summary;
 }
 
-struct Outcome : DeviceTimeTally::Outcome {
+struct Tallied : DeviceTimeTally::Outcome {
   Waits waits;
   std::vector<Straggler> stragglers;
 };
 
-void list_waits(const Outcome& outcome, Summary& summary) {
+void list_waits(const Tallied& outcome, Summary& summary) {
   std::set<std::size_t> stragglers;
   for (const Straggler& straggler : outcome.stragglers) {
     stragglers.insert(straggler.process);
@@ -162,9 +162,9 @@ public:
 
   void settle(std::int64_t records) { device_time_.settle(records); }
 
-  Outcome finish(Summary& summary) {
+  Tallied finish(Summary& summary) {
     activities_.finish(summary);
-    Outcome outcome{device_time_.finish(summary)};
+    Tallied outcome{device_time_.finish(summary)};
     outcome.waits = waits_.finish(outcome.courses, summary);
     outcome.stragglers = find_stragglers(outcome.waits, outcome.courses);
     list_waits(outcome, summary);
@@ -250,7 +250,7 @@ private:
   std::optional<PathTally> paths_;
 };
 
-Outcome count_all(timeline::Timeline& input, const ProcessIndex& processes, Extras extras,
+Tallied count_all(timeline::Timeline& input, const ProcessIndex& processes, Extras extras,
                   Summary& summary) {
   Tallies tallies(processes, summary.origin, extras);
   timeline::read_ahead(input, [&](const timeline::Batch& batch) {
@@ -279,7 +279,7 @@ void add_finding(Finding finding, std::vector<Finding>& findings) {
 }
 
 // Only the figures show which moments deserve a closer look, so this takes a second reading.
-void explain(timeline::Timeline& input, const ProcessIndex& processes, const Outcome& outcome,
+void explain(timeline::Timeline& input, const ProcessIndex& processes, const Tallied& outcome,
              Extras extras, Summary& summary) {
   SceneFinder scenes;
   for (std::size_t gap = 0; gap < summary.gaps.size(); ++gap) {
@@ -323,7 +323,7 @@ void explain(timeline::Timeline& input, const ProcessIndex& processes, const Out
 Summary summarise(timeline::Timeline& input, std::int64_t origin, Extras extras) {
   Summary summary = outline_of(input.info(), origin);
   const ProcessIndex processes(input.info());
-  const Outcome outcome = count_all(input, processes, extras, summary);
+  const Tallied outcome = count_all(input, processes, extras, summary);
   if (extras != Extras::per_step) {
     explain(input, processes, outcome, extras, summary);
   }

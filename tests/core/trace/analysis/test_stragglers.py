@@ -63,8 +63,9 @@ def test_the_slow_device_is_named_and_not_those_that_it_makes_late(tracebay, tmp
     assert found["at_stake_ns"] == pytest.approx(20 * 10 * MS, rel=0.03)
     assert found["caveat"] is None
     assert re.fullmatch(
-        r"They waited (9\.\d\d|10\.\d) ms a step for it; it was late in 20 of 20 steps. Its kernels and "
-        r"copies ran for 110 ms a step, against 100 ms on rank \d+; most of the difference is in gemm.",
+        r"They waited (9\.\d\d|10\.\d) ms a step for it; it was late in 20 of 20 steps. "
+        r"Its kernels and copies ran for 110 ms a step, against 100 ms on rank \d+; "
+        r"most of the difference is in gemm.",
         found["evidence"],
     )
     assert {row["slowest"] for row in result["steps"]} == {6}

@@ -90,7 +90,11 @@ def test_errors_add_up_along_a_chain_and_a_host_outside_it_is_left(tracebay, tmp
     assert offsets[:4] == pytest.approx([0, 7 * MS, -2 * MS, 500 * US], abs=10)
     assert offsets[4:] == [None, None]
     assert 0 == processes[0]["clock_error_ns"] < processes[3]["clock_error_ns"]
-    assert processes[3]["clock_error_ns"] < processes[2]["clock_error_ns"] < processes[1]["clock_error_ns"]
+    assert (
+        processes[3]["clock_error_ns"]
+        < processes[2]["clock_error_ns"]
+        < processes[1]["clock_error_ns"]
+    )
     assert "2 more share none with them" in tracebay.run("summary", folder).stdout
 
 
@@ -112,7 +116,9 @@ def test_a_clock_that_jumps_is_reported(tracebay, tmp_path):
 @pytest.mark.parametrize(("offset", "moved"), [(40, 0), (4000, 4 * MS)])
 def test_ranks_that_name_no_host_move_only_if_they_must(tracebay, tmp_path, offset, moved):
     folder = write_chain(tmp_path / "job", steady(0, offset), [(0, 1)], hosts=["", ""])
-    assert summary(tracebay, folder)["processes"][1]["clock_offset_ns"] == pytest.approx(moved, abs=2)
+    assert summary(tracebay, folder)["processes"][1]["clock_offset_ns"] == pytest.approx(
+        moved, abs=2
+    )
 
 
 def test_ranks_of_one_host_have_one_clock(tracebay, tmp_path):

@@ -117,8 +117,17 @@ def test_an_impossible_match_is_not_made(tracebay, other):
 def test_order_survives_different_windows_and_lost_records(tracebay, tmp_path, seed, recorded):
     """The clocks are up to three steps apart, so no window's edge tells the shift."""
     job = Cluster(3, 2, 120, seed, max_offset=300_000, recorded=recorded, groups_hosts=False)
-    places = {id(e): n for own in job.events for n, e in enumerate(x for x in own if x["name"] == NCCL)}
-    windows = [range(0, 110), range(3, 113), range(9, 119), range(0, 120), range(5, 115), range(7, 90)]
+    places = {
+        id(e): n for own in job.events for n, e in enumerate(x for x in own if x["name"] == NCCL)
+    }
+    windows = [
+        range(0, 110),
+        range(3, 113),
+        range(9, 119),
+        range(0, 120),
+        range(5, 115),
+        range(7, 90),
+    ]
 
     def keeps(rank, event):
         place = places.get(id(event))
@@ -154,7 +163,9 @@ def test_two_runs_read_together_are_not_matched_with_each_other(tracebay, tmp_pa
 def test_real_ranks_that_kept_different_samples_are_counted_and_not_matched(tracebay, traces):
     result = summary(tracebay, traces / RANK0.path, traces / RANK1.path)
     kernels = [row for row in result["activities"] if row["work"] == "communication"]
-    assert sum(row["total_ns"] for row in result["collectives"]) == sum(k["total_ns"] for k in kernels)
+    assert sum(row["total_ns"] for row in result["collectives"]) == sum(
+        k["total_ns"] for k in kernels
+    )
     assert sum(row["count"] for row in result["collectives"]) == 20
     assert {row["matched"] for row in result["collectives"]} == {0}
     assert 4 * 19_618_307 in {row["size"] for row in result["collectives"]}
