@@ -13,6 +13,7 @@
 #include "core/trace/analysis/diff/diff_views.hpp"
 #include "core/trace/analysis/summarise.hpp"
 #include "core/trace/analysis/views.hpp"
+#include "core/trace/collectives/alignment.hpp"
 #include "core/trace/input/kineto/kineto.hpp"
 
 namespace {
@@ -85,6 +86,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   check_events(*input, memmem(data, size, "\"end_ns", 7) != nullptr);
+  std::vector<std::unique_ptr<timeline::Timeline>> inputs;
+  inputs.push_back(std::move(input));
+  collectives::align(inputs, collectives::Clocks::shifted);
+  input = std::move(inputs.front());
   check_views(analysis::summarise(*input, input->info().start, analysis::Extras::pictures));
   check_comparison(analysis::summarise(*input, input->info().start, analysis::Extras::per_step));
   return 0;
