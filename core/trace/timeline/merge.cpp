@@ -101,11 +101,9 @@ public:
 
 private:
   void go_to(std::size_t part) {
-    const auto is_wanted = [&](std::size_t process) {
-      return !wanted_ || wanted_->contains(process);
-    };
-    for (current_ = part;
-         current_ < parts_.size() && std::ranges::none_of(parts_[current_].processes, is_wanted);) {
+    const auto is_wanted = [&](std::size_t process) { return wanted_->contains(process); };
+    for (current_ = part; wanted_ && current_ < parts_.size() &&
+                          std::ranges::none_of(parts_[current_].processes, is_wanted);) {
       ++current_;
     }
     if (current_ < parts_.size()) {
