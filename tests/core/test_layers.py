@@ -23,6 +23,7 @@ MAY_USE = {
     "core/trace/export/ranks": [*TIMELINE, "core/trace/export"],
     "core/trace/export": LINK,
     "core/trace/analysis": COLLECTIVES,
+    "core/trace/tables": [*TIMELINE, "core/trace/input"],
     "core/api": [
         *TIMELINE,
         *("core/host/loader", "core/host/writer", "core/host/session"),
