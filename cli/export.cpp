@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/parquet.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/reading.hpp"
+#include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "core/trace/export/ranks/rank_files.hpp"
 #include "core/trace/input/inputs.hpp"
@@ -75,14 +77,21 @@ void report(const exporting::RankFiles& written) {
 
 int run_export(const ExportArguments& arguments) {
   const TargetTool tool = tool_named(arguments.tool);
+  const timeline::Selection selection = arguments.selection();
+  if (is_parquet_path(arguments.output)) {
+    if (tool != TargetTool::none) {
+      throw invalid_argument("--for writes JSON, so -o cannot name a .parquet folder");
+    }
+    become_parquet_export(arguments, arguments.output);
+  }
   const bool by_rank = arguments.per_rank || tool != TargetTool::none;
   if (by_rank) {
     exporting::check_rank_output(arguments.output, tool);
-  } else {
-    exporting::check_export_path(arguments.output);
+  } else if (!exporting::is_export_path(arguments.output)) {
+    throw invalid_argument("cannot tell the format of " + arguments.output +
+                           ": its name must end in one of .json, .json.gz, .pftrace, .parquet");
   }
   ProgressLine progress;
-  const timeline::Selection selection = arguments.selection();
   Inputs inputs = import::open_each_input(arguments.inputs,
                                           {.part = selection,
                                            .clocks = arguments.clocks(import::Clocks::stretched),
@@ -104,18 +113,18 @@ int run_export(const ExportArguments& arguments) {
 
 Command export_command() {
   const auto arguments = std::make_shared<ExportArguments>();
-  return {"export",
-          "Write captures or Kineto traces in the form that a viewer or an analyser reads.",
-          arguments->options_around(
-              {{"-o,--output", "PATH",
-                "The trace to write: .json, .json.gz or .pftrace. With --per-rank or --for, also a "
-                "folder.",
-                &arguments->output, true},
-               {"--per-rank", "", "Write a file for each rank, instead of merging them.",
-                &arguments->per_rank},
-               {"--for", "TOOL", "Write the names, ids and files that this tool needs.",
-                &arguments->tool, false, tool_names()}}),
-          [arguments] { return run_export(*arguments); }};
+  return {
+      "export", "Write captures or Kineto traces in the form that a viewer or an analyser reads.",
+      arguments->options_around(
+          {{"-o,--output", "PATH",
+            "The trace to write: .json, .json.gz, .pftrace, or .parquet for a folder of tables. "
+            "With --per-rank or --for, also a folder.",
+            &arguments->output, true},
+           {"--per-rank", "", "Write a file for each rank, instead of merging them.",
+            &arguments->per_rank},
+           {"--for", "TOOL", "Write the names, ids and files that this tool needs.",
+            &arguments->tool, false, tool_names()}}),
+      [arguments] { return run_export(*arguments); }};
 }
 
 }  // namespace tracebay::cli

@@ -31,6 +31,7 @@ tracebay_cli = executable(
   'export.cpp',
   'installation.cpp',
   'main.cpp',
+  'parquet.cpp',
   'plugin_trial.cpp',
   'plugins.cpp',
   'reading.cpp',

@@ -23,7 +23,10 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     command = os.path.join(os.path.dirname(__file__), "tracebay", "bin", "tracebay")
+    environment = _environment_at_start()
+    if sys.argv[1:2] == ["export"] and not environment.get(b"TRACEBAY_PYTHON"):
+        environment[b"TRACEBAY_PYTHON"] = os.fsencode(sys.executable)  # It has the pyarrow.
     try:
-        os.execve(command, [command, *sys.argv[1:]], _environment_at_start())
+        os.execve(command, [command, *sys.argv[1:]], environment)
     except OSError as error:
         sys.exit(f"tracebay: cannot run {command}: {error.strerror}")

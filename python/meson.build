@@ -11,6 +11,29 @@ shared_module(
   install_tag: 'runtime',
 )
 
+# Only tracebay.load and the Parquet export load it, so it is in no traced process unasked.
+shared_module(
+  'tables',
+  'native/tables.cpp',
+  dependencies: [sdk_dep, tables_dep],
+  link_args: in_process_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map'],
+  link_depends: 'native/exports.map',
+  name_prefix: '',
+  gnu_symbol_visibility: 'inlineshidden',
+  install: true,
+  install_dir: lib_dir / 'tracebay',
+  install_tag: 'runtime',
+)
+
+# What `tracebay export` runs to write Parquet, also where the package is not installed.
+install_subdir(
+  'tracebay/_tables',
+  install_dir: lib_dir / 'tracebay' / 'python' / 'tracebay_tables',
+  strip_directory: true,
+  install_tag: 'runtime',
+  exclude_directories: ['__pycache__'],
+)
+
 if not get_option('python')
   subdir_done()
 endif
@@ -20,7 +43,7 @@ install_subdir(
   'tracebay',
   install_dir: python.get_install_dir(),
   install_tag: 'python-runtime',
-  exclude_directories: ['__pycache__', 'torch/__pycache__'],
+  exclude_directories: ['__pycache__', '_tables/__pycache__', 'spark/__pycache__', 'torch/__pycache__'],
 )
 
 python.install_sources('_tracebay_command.py')

@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 
+#include "cli/parquet.hpp"
 #include "core/format/format.hpp"
 #include "core/support/error.hpp"
 #include "core/support/folders.hpp"
@@ -44,6 +45,11 @@ Destination::Destination(const std::optional<std::string>& name, const std::stri
     folder_ = default_name(program);
   } else if (folder_.empty()) {
     throw invalid_argument("--output: the name is empty");
+  } else if (is_parquet_path(folder_)) {
+    throw invalid_argument(
+        "record writes no Parquet: record to a capture folder, and then run tracebay export "
+        "CAPTURE -o " +
+        folder_);
   }
   std::optional<std::string> rank_prefix;
   const std::optional<Rank> rank = launcher_rank();
