@@ -11,3 +11,4 @@ def double(number: int) -> int:
 with tracebay.profile(schedule=tracebay.Schedule(active=1)) as profile:
     double("two")  # type: ignore[arg-type]
 name: int = profile.activities()[0].name  # type: ignore[assignment]
+records: str = tracebay.load("capture").device_work  # type: ignore[assignment]
