@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/control/answers.hpp"
+#include "cli/parquet.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/reading.hpp"
 #include "core/support/error.hpp"
@@ -51,6 +52,12 @@ void export_snapshot(const std::vector<std::string>& files, const SnapshotArgume
 int run_snapshot(const SnapshotArguments& arguments) {
   if (arguments.output.empty()) {
     throw invalid_argument("--output: the name is empty");
+  }
+  if (is_parquet_path(arguments.output)) {
+    throw invalid_argument(
+        "snapshot writes no Parquet: save a capture folder, and then run tracebay export CAPTURE "
+        "-o " +
+        arguments.output);
   }
   Job job(arguments.folder);
   if (!job.has_processes()) {

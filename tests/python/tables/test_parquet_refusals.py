@@ -53,3 +53,8 @@ def test_flags_that_make_no_sense(refusal):
 def test_record_refuses_before_the_program_runs(refusal):
     error = refusal("record", "-o", "x.parquet", "--", "touch", "ran", status=2)
     assert "tracebay export CAPTURE -o x.parquet" in error
+
+
+def test_a_snapshot_makes_no_capture_under_that_name(tracebay, tmp_path):
+    assert "no Parquet" in tracebay.run("snapshot", "job", "-o", "x.parquet", check=2).stderr
+    assert not (tmp_path / "x.parquet").exists()
