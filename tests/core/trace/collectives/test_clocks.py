@@ -52,6 +52,7 @@ def test_an_export_follows_the_drift_says_so_and_can_be_told_not_to(tracebay, tm
     assert [p["clock_offset_ns"] for p in again] == [p["clock_offset_ns"] for p in direct]
 
 
+@pytest.mark.concurrent
 def test_a_summary_keeps_every_duration(tracebay, tmp_path):
     folder = Cluster().write(tmp_path / "job")
     aligned, own = summary(tracebay, folder), summary(tracebay, folder, "--own-clocks")
@@ -127,6 +128,7 @@ def test_ranks_of_one_host_have_one_clock(tracebay, tmp_path):
         assert pick(process, "clock_offset_ns", "clock_error_ns") == (0, 0)
 
 
+@pytest.mark.concurrent
 @pytest.mark.parametrize("offset", [30 * MS, -4 * cb.SECOND])
 def test_a_part_of_captures_is_the_same_moments_on_each_host(tracebay, tmp_path, offset):
     for rank in range(2):
