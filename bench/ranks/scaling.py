@@ -21,7 +21,7 @@ from harness import (
 )
 
 RANKS_IN_HOST = 8
-RECORDS_IN_STEP = 452  # Of one rank, in fleet.cpp.
+RECORDS_IN_STEP = 486  # Of one rank in fleet.cpp, with the spans of its 34 ranges on the device.
 UNIX_NS = 1_790_000_000_000_000_000
 
 

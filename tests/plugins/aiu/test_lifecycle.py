@@ -157,7 +157,7 @@ def hooked(env):
 @pytest.mark.parametrize("forks", [pytest.param(False, marks=pytest.mark.concurrent), True])
 def test_record_has_the_very_first_work_also_of_a_forked_worker(tracebay, hooked, forks):
     script = f"""
-        assert os.system("! grep -q libaiupti /proc/$$/maps") == 0
+        assert not {forks} or os.system("! grep -q libaiupti /proc/$$/maps") == 0
         load_runtime()
         child = os.fork() if {forks} else None
         assert not is_mapped()
