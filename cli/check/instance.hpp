@@ -38,7 +38,7 @@ public:
   void flush();
   // Does nothing unless the plugin has that function, and is attached.
   void settle(std::uint32_t flags);
-  // Each twice, if the plugin has them.
+  // Calls pause twice and then resume twice, if the plugin has them.
   void pause_and_resume();
   void stop();
   void destroy();

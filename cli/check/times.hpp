@@ -16,7 +16,7 @@ namespace tracebay::check {
 
 class Times {
 public:
-  // Both ends of the window.
+  // These two mark the start and the end of the time in which records may lie.
   void open();
   void close_and_check();
 

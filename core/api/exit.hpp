@@ -3,7 +3,7 @@
 
 namespace tracebay::api {
 
-// Once, before the first session is created.
+// Call this once, before the first session is created.
 void install_exit_handlers();
 
 void own_exit_after_fork();

@@ -8,7 +8,8 @@
 
 namespace tracebay {
 
-// "500ms", "60s", "1.5m", "2h", "7d", or a number of seconds. More than 0, unless `may_be_zero`.
+// "250us", "500ms", "60s", "1.5m", "2h", "7d", or a number of seconds. More than 0, unless
+// `may_be_zero`.
 std::chrono::nanoseconds parse_time(std::string_view text, const std::string& place,
                                     bool may_be_zero = false);
 

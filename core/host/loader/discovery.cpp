@@ -51,7 +51,7 @@ public:
   Catalogue catalogue;
 
 private:
-  // A folder or file that is reached twice, as through a link, is no repeated name.
+  // A folder or file that is reached twice, as through a link, does not count as a second plugin.
   bool is_new(const struct stat& status) {
     return seen_.emplace(status.st_dev, status.st_ino).second;
   }

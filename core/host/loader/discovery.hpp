@@ -26,14 +26,14 @@ struct Catalogue {
   void open_all();
 
   [[nodiscard]] const Plugin* find(std::string_view name) const;
-  // For an error about a name that it lacks.
+  // Opens every file, so that an error about an unknown name can list the known ones.
   [[nodiscard]] std::string known_names() const;
 };
 
 // Why a later plugin of the same name is skipped.
 std::string name_is_taken(const std::string& name, const std::string& earlier_path);
 
-// Opens none. `library_folder` holds libtracebay.so.
+// Lists the files without opening any. `library_folder` holds libtracebay.so.
 Catalogue discover(const std::string& library_folder);
 
 // Rewrites relative entries of the search path, so that a child process in another directory does

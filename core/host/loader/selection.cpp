@@ -60,7 +60,7 @@ struct Choice {
         named, [&](const auto& name) { return !name.second && is_named_after(path, name.first); });
   }
 
-  // Of the plugins that are not yet found.
+  // Whether this file may hold a plugin that is wanted, and has not been found yet.
   [[nodiscard]] bool may_want(const std::string& path, const Catalogue& catalogue) const {
     return others || std::ranges::any_of(named, [&](const auto& name) {
              return name.second && catalogue.find(name.first) == nullptr &&

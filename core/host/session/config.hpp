@@ -65,7 +65,7 @@ Config parse_config(std::string_view text, const std::string& origin);
 // Blank gives the defaults.
 Config load_config(const std::string& path_or_json, const std::string& origin);
 
-// Also in its JSON. Throws an invalid argument that names the origin.
+// Changes the configuration and its JSON text. Throws an invalid argument that names the origin.
 void apply(const Override& override, Config& config);
 
 // The start of the message for a top-level key that is neither the host's nor a backend's.

@@ -22,7 +22,7 @@ struct Declarer {
   // `kinds` are those that the session records.
   [[nodiscard]] tracebay_id schema(const tracebay_schema* declared, std::uint64_t kinds,
                                    bool may_be_earlier) const;
-  // With `bits`, it wraps.
+  // If `bits` is given, the clock wraps at that width.
   [[nodiscard]] tracebay_id clock(const char* name, std::uint64_t ticks_per_second,
                                   std::optional<std::uint32_t> bits = {}) const;
   void metadata(const tracebay_arg* entry) const;

@@ -11,7 +11,7 @@ namespace tracebay::session {
 
 extern const tracebay_host host_table;
 
-// A sink is a number that is never reused, above its source's index.
+// A sink has its source's index in the low bits, and above them a number that is never reused.
 inline constexpr unsigned source_bits = 16;
 
 constexpr std::uint16_t source_of(tracebay_sink sink) { return static_cast<std::uint16_t>(sink); }

@@ -27,7 +27,7 @@ public:
   // Shown at once, wherever the rest goes: the user may want to stop the program.
   void notice(const std::string& backend, std::uint32_t level, const std::string& text) const;
   void loss(const std::string& backend, const std::string& reason, std::uint64_t count) const;
-  // Between these two, only the capture file can tell what the process has lost.
+  // From the first of these calls to the second, only the capture file can tell what was lost.
   void opened(const std::string& stem) const;
   void closed(const std::string& stem) const;
 

@@ -7,7 +7,7 @@
 
 namespace tracebay::session::steps {
 
-// The program's own: it lasts until the thread's next. False if it had to be dropped.
+// Begins a step of the program's own, which lasts until the thread's next. False if it was dropped.
 bool begin(const capture::WriteTurn& turn, std::uint64_t number);
 void end(const capture::WriteTurn& turn);
 

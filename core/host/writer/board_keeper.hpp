@@ -36,13 +36,13 @@ public:
   void set_step(std::uint64_t number);
   void set_segment(std::uint32_t number);
   void set_request(std::uint64_t taken, std::uint64_t answered);
-  // A sign of life.
+  // Shows readers that the process is still alive.
   void beat(bool paused);
   [[nodiscard]] std::uint64_t beats() const;
   // How much of the board has ever been in use.
   [[nodiscard]] std::size_t used_size() const;
 
-  // Until the bell rings, here or from outside.
+  // Sleeps until the bell rings, which this process or a command can do.
   void sleep(std::chrono::nanoseconds longest);
   void ring();
 

@@ -86,7 +86,7 @@ public:
     return source < gates_.size() && key != 0 && gates_[source].key == key;
   }
 
-  // As a first record would.
+  // Opens the capture, as its first record would.
   void open() noexcept;
   // Also waits until the board is there.
   void open_board() noexcept;
@@ -101,10 +101,10 @@ public:
   void observe_with(std::function<void(std::string_view)> observer) {
     observer_ = std::move(observer);
   }
-  // Calls it at the first record, or now if that has come.
+  // Calls the function at the first record, or at once if there has been one.
   void on_first_record(std::function<void()> listener);
 
-  // The first one holds.
+  // If several plugins offer stacks, the first is used.
   void offer_stacks(const StackSource& source) {
     if (stacks() == nullptr) {
       stack_source_ = source;
@@ -124,7 +124,7 @@ public:
   // ---- Within a WriteTurn ----
 
   void enrol(Producer& producer) const noexcept;
-  // Before its first span.
+  // Call this before the producer's first span.
   void seat(Producer& producer) noexcept;
   // Ends the producer's open spans, and takes its chunk.
   void retire(Producer& producer, std::uint64_t end);

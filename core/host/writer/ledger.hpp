@@ -38,7 +38,7 @@ public:
   void add_loss(std::uint16_t source, std::string_view reason, std::uint64_t count);
   void add_loss(const Counts& counts, std::string_view reason);
   void add_written(const Counts& counts);
-  // For records that were written, and have since gone.
+  // Counts records that were written, but have since been lost.
   void move_to_loss(const Counts& counts, std::string_view reason);
 
   // Keeps the loss totals in `table` too, until it is called again.

@@ -70,10 +70,10 @@ public:
   }
 
   void show() { show_up_to(used_); }
-  // Before it is written elsewhere, so that a kill cannot leave it in both places.
+  // Hide a span before writing it to a chunk, so that a kill cannot leave it in both places.
   void hide(const Span& span) { show_up_to(span.offset); }
 
-  // It must be hidden.
+  // The span must have been hidden.
   void remove(Span& span) {
     used_ -= span.size;
     if (&span != &spans_.back()) [[unlikely]] {

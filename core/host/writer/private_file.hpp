@@ -34,7 +34,7 @@ public:
   // Allocates without changing the file's size.
   int reserve(std::uint64_t offset, std::uint64_t size);
   int truncate(std::uint64_t size);
-  // Of the file's disk, for a user without privileges.
+  // The free space on the file's disk, for a user without privileges.
   [[nodiscard]] std::optional<std::uint64_t> free_space() const;
   // Holds a lock on the file for as long as it is open or mapped.
   void lock() const;

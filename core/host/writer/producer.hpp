@@ -1,6 +1,6 @@
 // A thread's side of a capture.
 //
-// Between its turns a thread parks its chunk in a slot. During an ReclaimFence the writer may take
+// Between its turns a thread parks its chunk in a slot. During a ReclaimFence the writer may take
 // any parked chunk, so an idle thread hoards nothing, and the thread never waits for a lock: it
 // then swaps the slot for a marker. To stop, the owner withdraws the capture and waits for each
 // turn to end. After that nobody else touches it.

@@ -22,7 +22,8 @@ bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 
 ReclaimFence::ReclaimFence() {
   ++count;
   if (has_barrier && !membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
-    // A sandbox has closed since. No store stays unseen for this long.
+    // A sandbox has since forbidden the call. Waiting serves too: no store stays unseen for this
+    // long.
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }

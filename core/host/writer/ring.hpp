@@ -9,7 +9,7 @@
 
 namespace tracebay::capture {
 
-// With neither, a capture keeps everything in one file.
+// Without a time or a size, a capture keeps everything in one file.
 struct Keep {
   std::optional<std::chrono::nanoseconds> time;
   std::optional<std::uint64_t> size;

@@ -16,14 +16,14 @@ public:
       : ticks_per_second_(ticks_per_second),
         mask_((first_turn - 1) >> (62 - std::min(bits, 62U))) {}
 
-  // A reading that was taken at `raw`.
+  // Unwraps a reading that was taken at `raw`.
   std::uint64_t sample(std::uint64_t ticks, std::uint64_t raw) {
     const std::uint64_t unwrapped = first_from(expected(ticks, raw) - mask_ / 2, ticks);
     offset_.store(unwrapped - ticks_in(raw), std::memory_order_relaxed);
     return unwrapped;
   }
 
-  // A reading that was taken before `raw`.
+  // Unwraps a reading that was taken some time before `raw`.
   std::uint64_t recent(std::uint64_t ticks, std::uint64_t raw) {
     return before(expected(ticks, raw), ticks);
   }

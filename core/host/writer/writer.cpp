@@ -23,7 +23,7 @@ constexpr std::size_t max_withdrawable_chunks = 64;
 constexpr std::uint64_t min_reserve = std::uint64_t{1} << 20U;
 constexpr std::uint64_t max_reserve = std::uint64_t{16} << 20U;
 
-// In place of an errno.
+// This stands in the place of an errno.
 constexpr int floor_reached = -1;
 constexpr int larger_than_ring = -2;
 
@@ -64,7 +64,7 @@ void Writer::run(Options options) {
     if (due || (work.scarce && !grows && work.chunks.empty())) {
       options_.reclaim_idle_chunks();
     }
-    // Below the floor, growing totals would themselves fill the disk. The end has them.
+    // Below the floor, writing the loss totals would itself fill the disk. The last chunk has them.
     const std::string notes =
         ledger_.take_entries(due && !below_floor_ ? Ledger::Selection::new_notes_and_losses
                                                   : Ledger::Selection::new_notes);

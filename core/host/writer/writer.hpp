@@ -42,7 +42,7 @@ public:
   // The thread's body. It has no stderr, so it reports through the ledger.
   void run(Options options);
 
-  // The one being written; 0 outside a ring.
+  // The number of the segment that is being written; 0 outside a ring.
   [[nodiscard]] std::uint32_t segment() const { return segment_; }
 
   // Call before the pool is closed. `keep_pool` if a thread may still write into it.

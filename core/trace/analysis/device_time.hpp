@@ -33,7 +33,7 @@ public:
   Outcome finish(Summary& summary);
 
 private:
-  // Of the kernels of one stream.
+  // The totals of the kernels of one stream.
   struct Stream {
     std::int64_t first = std::numeric_limits<std::int64_t>::max();
     std::int64_t last = std::numeric_limits<std::int64_t>::min();

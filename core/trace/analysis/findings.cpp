@@ -23,7 +23,7 @@ struct Rule {
   const char* advice;
 };
 
-// By Waste, and then the slow steps and throttling.
+// A rule for each Waste in its order, and then those for slow steps and for throttling.
 constexpr std::array<Rule, waste_count + 2> rules{{
     {"input_stall", 5, "The device waits for input",
      "Load ahead: use more workers and prefetching, or make each batch cheaper to prepare."},

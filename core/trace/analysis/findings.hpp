@@ -12,7 +12,7 @@ inline constexpr std::size_t max_findings = 5;
 
 class Findings {
 public:
-  // Chooses them, and asks for the scenes of their examples.
+  // Chooses the findings, and asks `scenes` what the host did in each one's example.
   Findings(const std::vector<Course>& courses, SceneFinder& scenes);
 
   // Once the scenes are found, and the summary has its operators and its loss.

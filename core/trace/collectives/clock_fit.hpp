@@ -23,7 +23,7 @@ struct OffsetCurve {
   [[nodiscard]] OffsetCurve followed_by(const OffsetCurve& others) const;
 };
 
-// One collective's word on the offset.
+// What one collective tells about the offset between two clocks.
 struct ClockSample {
   std::int64_t time;
   std::int64_t low;

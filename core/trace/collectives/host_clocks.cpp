@@ -8,7 +8,7 @@
 namespace tracebay::collectives {
 namespace {
 
-// Of more, an even share is kept.
+// If there are more samples, an evenly spread share of them is kept.
 constexpr std::size_t max_clock_samples = 65'536;
 // Clocks that seem further apart than a day are rather those of two jobs.
 constexpr std::int64_t max_offset = 86'400'000'000'000;

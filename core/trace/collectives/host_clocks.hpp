@@ -16,7 +16,7 @@ class HostClocks {
 public:
   explicit HostClocks(const Hosts& hosts) : hosts_(hosts) {}
 
-  // Takes those that synchronise.
+  // Ignores a collective that does not synchronise its ranks.
   void add(std::span<const Sighting> collective);
 
   // By host, against the first that shares a collective with another. Nothing for a host that no

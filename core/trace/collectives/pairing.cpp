@@ -84,7 +84,7 @@ private:
     [[nodiscard]] Place moved(Index by) const { return {reference + by, own + by}; }
   };
 
-  // A pair, and what its neighbours say for it.
+  // A possible pair, and how well the pairs around it support it.
   struct Anchor {
     Place place;
     PossibleOffsets offsets;

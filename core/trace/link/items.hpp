@@ -87,7 +87,7 @@ struct Work {
   }
 };
 
-// A vendor's word on where all events of a correlation belong.
+// A vendor's own statement of where all events of a correlation belong.
 struct VendorLink {
   std::uint64_t correlation;
   std::uint64_t ordinal;

@@ -21,7 +21,7 @@ struct Context {
   bool operator==(const Context&) const = default;
 };
 
-// Of a call or of work.
+// What the linker found for a call, or for device work.
 struct Linkage {
   std::uint64_t ordinal;
   std::uint64_t correlation;  // As exported.
@@ -36,7 +36,7 @@ struct Linkage {
   bool operator<(const Linkage& other) const { return ordinal < other.ordinal; }
 };
 
-// Of a range or an operator.
+// Where a range or an operator lies among the others.
 struct Nesting {
   std::uint64_t ordinal;
   std::uint64_t number;
@@ -88,7 +88,7 @@ public:
 
   Sorter<LaneChoice> lanes;
   Sorter<Nesting> nestings;
-  // Apart, since each is nearly in order as it is made.
+  // These are sorted apart, since each is nearly in order as it is made.
   Sorter<Linkage> calls;
   Sorter<Linkage> work;
   Sorter<RangeSpan> spans;

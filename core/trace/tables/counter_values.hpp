@@ -14,7 +14,7 @@ struct CounterValue {
   double value = 0;
 };
 
-// Of an event that holds counters.
+// The event must hold counters.
 std::vector<CounterValue> counter_values(const timeline::Info& info, const timeline::Event& event);
 
 }  // namespace tracebay::tables

@@ -14,7 +14,7 @@
 
 namespace tracebay::tables {
 
-// Shard after shard.
+// Streams the table's rows, one shard after another.
 ArrowArrayStream stream_table(const std::shared_ptr<Job>& job, Table table);
 
 // All tables of one shard, from a single reading of it.

@@ -26,7 +26,7 @@ public:
   // For each device that it watches, in order of time.
   void add_busy(std::uint32_t device, std::int64_t from, std::int64_t to);
 
-  // Once the courses know their warm-up.
+  // Call this once the courses know their warm-up.
   void finish(std::vector<Course>& courses, std::vector<std::string>& notices);
 
 private:

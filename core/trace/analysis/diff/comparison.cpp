@@ -85,7 +85,7 @@ bool goes_by_outer_operators(const Comparison& result, const std::vector<Change>
 
 void add_lists(Comparison& result) {
   const auto changes = [&](Topic topic) { return changes_in(topic, result.before, result.after); };
-  // All would be new or gone, though only the recording differs.
+  // Otherwise every row would be new or gone, though only the way of recording differs.
   const auto if_both_have = [&](Topic topic, const char* plural) {
     const bool before_has = has_topic(result.before, topic);
     if (before_has == has_topic(result.after, topic)) {

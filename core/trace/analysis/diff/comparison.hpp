@@ -12,7 +12,7 @@ namespace tracebay::analysis {
 enum class Outcome : std::uint8_t { same, slower, faster, added, gone };
 inline constexpr std::array outcome_names{"same", "slower", "faster", "new", "gone"};
 
-// Of one figure, for each step.
+// How one figure, as a mean for each step, differs between the runs.
 struct Change {
   std::string name;
   std::string short_name;

@@ -46,7 +46,7 @@ struct Period {
   [[nodiscard]] bool is_past_warm_up() const { return pace <= Pace::slow; }
 };
 
-// Some time of one thread.
+// A stretch of time on one thread.
 struct Moment {
   std::uint32_t process = 0;
   std::int64_t thread = -1;
@@ -89,7 +89,7 @@ struct Course {
 // Tells the warm-up and the slow steps from the rest, by their times.
 void judge_pace(Course& course);
 
-// Of the periods past the warm-up. There must be one.
+// Looks only at the periods past the warm-up, of which there must be at least one.
 const Period& median_period(const Course& course);
 const Period& slowest_period(const Course& course);
 

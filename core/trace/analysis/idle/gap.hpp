@@ -29,7 +29,7 @@ struct Interval {
   }
 };
 
-// It counts for a device, for a period, or for both.
+// A gap counts towards the idle time of a device, of a period, or of both.
 struct Gap {
   std::int64_t from;
   std::int64_t to;

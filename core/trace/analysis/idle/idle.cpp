@@ -4,7 +4,7 @@ namespace tracebay::analysis {
 namespace {
 
 constexpr std::size_t steady_gaps_kept = 17;
-// Kept apart, since they would crowd out the others.
+// The gaps of the warm-up are kept apart, since they would crowd out the others.
 constexpr std::size_t warm_up_gaps_kept = 3;
 // A host that launches without a break leaves shorter gaps than this, even from Python.
 constexpr std::int64_t min_long_gap = 1'000'000;

@@ -19,7 +19,7 @@ public:
   void add(const timeline::Event& slice, std::uint32_t process);
 
 private:
-  // The best so far has the least.
+  // Among the candidates so far, the best has the least.
   using Rank = std::pair<int, std::int64_t>;
   static constexpr Rank unranked{3, 0};
 

@@ -13,7 +13,7 @@ class PathTree {
 public:
   static constexpr std::uint32_t root = 0;
 
-  // Each follows its parent.
+  // In the list of nodes, each comes after its parent.
   struct Node {
     std::uint32_t parent;
     std::uint32_t name;

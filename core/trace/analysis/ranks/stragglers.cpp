@@ -53,7 +53,7 @@ Rounds rounds_of_shares(const Waits& waits) {
   return rounds;
 }
 
-// Of at least two values.
+// For any one of at least two values, gives the median of the rest.
 class MedianOfOthers {
 public:
   template <typename Figure>

@@ -7,7 +7,7 @@ using collectives::Sighting;
 using collectives::unknown;
 using timeline::Operation;
 
-// Beyond them, collectives of further sizes share a row.
+// Beyond this many rows, collectives of further sizes share one.
 constexpr std::size_t max_collective_rows = 1000;
 
 // The share of the buffer that each rank's link carries, as NVIDIA's nccl-tests define it.

@@ -11,7 +11,7 @@ namespace tracebay::timeline {
 // How many of its texts are not UTF-8, or nothing if it is malformed.
 std::optional<std::uint64_t> check_array(std::string_view bytes);
 
-// Of one that has passed the check.
+// The bytes must be those of an array that has passed the check.
 void array_as_json(std::string_view bytes, std::string& json);
 
 }  // namespace tracebay::timeline

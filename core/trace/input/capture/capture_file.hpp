@@ -71,7 +71,7 @@ public:
     std::shared_ptr<timeline::SpillFile> spill;
     // If it is of this file, only the chunks after it are read and indexed.
     std::shared_ptr<const Bookmark> resume;
-    // Is given one for the file's present end.
+    // Receives a bookmark for the file's present end.
     std::function<void(std::shared_ptr<const Bookmark>)> take_bookmark;
     std::function<void(std::uint64_t)> progress;  // Is told how many bytes are done.
     // Keeps the index's lines, and leaves it to a Reader to find damage in a payload.

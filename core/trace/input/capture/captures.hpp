@@ -23,7 +23,7 @@ struct SessionWindow {
   std::uint64_t to = 0;
 };
 
-// Each costs a fraction of the next.
+// How far a capture is read. Each depth costs a fraction of the next.
 enum class Depth : std::uint8_t {
   counts,  // The Info's counts, notices and tables are right. The timeline must not be read.
   events,  // They know nothing of each other, and all have the first lane.

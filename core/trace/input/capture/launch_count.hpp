@@ -15,7 +15,7 @@ public:
   void add_launch(std::uint16_t source, std::uint64_t id) { word(source, id).launched |= bit(id); }
   void add_work(std::uint16_t source, std::uint64_t id) { word(source, id).answered |= bit(id); }
 
-  // By source. Call it once, last.
+  // Counts, for each source, the launches whose work never came. Call it once, last.
   std::vector<std::uint64_t> unanswered(std::size_t source_count);
 
 private:

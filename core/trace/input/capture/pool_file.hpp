@@ -38,7 +38,7 @@ public:
   // Wakes the process, if it is on this machine.
   void ring() const;
 
-  // By sequence, those that are not in `seen`.
+  // Gives the chunks whose sequence numbers are not in `seen`, by those numbers.
   std::map<std::uint64_t, PoolChunk> read_slots(const SequenceSet& seen);
   // These two are made from the header and the board. Read the board after all other chunks, or a
   // span that ends meanwhile would be there twice.
@@ -58,7 +58,7 @@ private:
 // Chunks that were made by a reader have sequences from here on.
 inline constexpr std::uint64_t first_made_sequence = std::uint64_t{1} << 62U;
 
-// One that holds a notice of the host's.
+// Makes a chunk that holds only a notice of the host's.
 PoolChunk notice_chunk(const std::string& text);
 
 }  // namespace tracebay::capture

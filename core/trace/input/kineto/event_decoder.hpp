@@ -15,7 +15,7 @@
 
 namespace tracebay::import {
 
-// Of the "B" events that wait for their "E".
+// The most memory for "B" events that wait for their "E".
 inline constexpr std::size_t max_unfinished_size = std::size_t{32} << 20;
 
 // All that the events of one file give.
