@@ -33,13 +33,9 @@ void PacketFile::flush() {
   compressed_.resize(libdeflate_zlib_compress_bound(compressor_.get(), size_));
   const std::size_t size = libdeflate_zlib_compress(compressor_.get(), block_.data(), size_,
                                                     compressed_.data(), compressed_.size());
-  std::string wrapped;
-  {
-    Message<Trace> trace(wrapped);
-    Message<Packet>(trace, Trace::packet)
-        .add_bytes(Packet::compressed_packets, compressed_.data(), size);
-  }
-  file_.write(wrapped);
+  Message<Packet> packet;
+  packet.text(Packet::compressed_packets, {compressed_.data(), size});
+  file_.write(Message<Trace>().message(Trace::packet, packet).bytes);
   size_ = 0;
 }
 

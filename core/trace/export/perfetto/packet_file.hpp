@@ -28,9 +28,8 @@ public:
     size_ = static_cast<std::size_t>(end - block_.data());
   }
 
-  // The same, from fields that are encoded already.
-  void add(std::string_view fields) {
-    add(fields.size(), [&](char* out) { return std::ranges::copy(fields, out).out; });
+  void add(const Message<Packet>& packet) {
+    add(packet.bytes.size(), [&](char* out) { return std::ranges::copy(packet.bytes, out).out; });
   }
 
   void flush();

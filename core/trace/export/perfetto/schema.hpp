@@ -2,12 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <protozero/pbf_builder.hpp>
 
 namespace tracebay::exporting::perfetto {
-
-template <typename Field>
-using Message = protozero::pbf_builder<Field>;
 
 enum class Trace : std::uint32_t { packet = 1 };
 

@@ -19,14 +19,13 @@ std::int32_t order_rank(std::int64_t index) {
   return static_cast<std::int32_t>(std::clamp(index, -max_int32, max_int32));
 }
 
-void describe_process(Message<Track>& track, const timeline::Info& info,
-                      const timeline::Process& process) {
-  Message<ProcessTrack> message(track, Track::process);
-  message.add_int32(ProcessTrack::pid, static_cast<std::int32_t>(process.pid));
-  message.add_string(ProcessTrack::name, title(info, process));
+Message<Track> process_track(const timeline::Info& info, const timeline::Process& process) {
+  Message<ProcessTrack> message;
+  message.number(ProcessTrack::pid, process.pid).text(ProcessTrack::name, title(info, process));
   if (!process.host.empty()) {
-    message.add_string(ProcessTrack::labels, process.host);
+    message.text(ProcessTrack::labels, process.host);
   }
+  return Message<Track>().message(Track::process, message);
 }
 
 }  // namespace
@@ -37,25 +36,17 @@ Tracks::Tracks(const timeline::Info& info, PacketFile& file) : info_(info), file
   }
 }
 
-template <typename Describe>
-std::uint32_t Tracks::add(Describe describe) {
-  std::string fields;
-  {
-    Message<Packet> packet(fields);
-    Message<Track> track(packet, Packet::track_descriptor);
-    track.add_uint64(Track::uuid, ++last_uuid_);
-    describe(track);
-  }
-  file_.add(fields);
+std::uint32_t Tracks::add(Message<Track> track) {
+  track.number(Track::uuid, ++last_uuid_);
+  file_.add(Message<Packet>().message(Packet::track_descriptor, track));
   return last_uuid_;
 }
 
 std::uint32_t Tracks::add_top_level(std::string_view name) {
-  return add([&](Message<Track>& track) {
-    track.add_string(Track::name, name.data(), name.size());
-    track.add_enum(Track::child_ordering, explicit_order);
-    track.add_enum(Track::sibling_merge_behavior, never_merge);
-  });
+  return add(Message<Track>()
+                 .text(Track::name, name)
+                 .number(Track::child_ordering, explicit_order)
+                 .number(Track::sibling_merge_behavior, never_merge));
 }
 
 const Tracks::Group& Tracks::group(std::int64_t pid) {
@@ -72,7 +63,7 @@ const Tracks::Group& Tracks::group(std::int64_t pid) {
   } else if (!is_task_id(pid)) {
     found.uuid = add_top_level(title(info_, *process));
   } else {
-    found.uuid = add([&](Message<Track>& track) { describe_process(track, info_, *process); });
+    found.uuid = add(process_track(info_, *process));
     found.is_process = true;
   }
   return found;
@@ -85,22 +76,20 @@ std::uint32_t Tracks::add_lane(const Row& row, bool extra) {
   const auto named = named_rows_.find(row.key);
   const timeline::Lane lane =
       named != named_rows_.end() ? *named->second : timeline::Lane{.sort_index = tid};
-  return add([&](Message<Track>& track) {
-    if (parent.is_process && !extra && row.is_thread && is_task_id(tid)) {
-      Message<ThreadTrack> thread(track, Track::thread);
-      thread.add_int32(ThreadTrack::pid, static_cast<std::int32_t>(pid));
-      thread.add_int32(ThreadTrack::tid, static_cast<std::int32_t>(tid));
-      if (!lane.name.empty()) {
-        thread.add_string(ThreadTrack::name, lane.name);
-      }
-      return;
+  if (parent.is_process && !extra && row.is_thread && is_task_id(tid)) {
+    Message<ThreadTrack> thread;
+    thread.number(ThreadTrack::pid, pid).number(ThreadTrack::tid, tid);
+    if (!lane.name.empty()) {
+      thread.text(ThreadTrack::name, lane.name);
     }
-    const std::string unnamed = (row.on_device ? "Row " : "Thread ") + std::to_string(tid);
-    track.add_uint64(Track::parent_uuid, parent.uuid);
-    track.add_string(Track::name, lane.name.empty() ? unnamed : lane.name);
-    track.add_int32(Track::sibling_order_rank, order_rank(lane.sort_index));
-    track.add_enum(Track::sibling_merge_behavior, never_merge);
-  });
+    return add(Message<Track>().message(Track::thread, thread));
+  }
+  const std::string unnamed = (row.on_device ? "Row " : "Thread ") + std::to_string(tid);
+  return add(Message<Track>()
+                 .number(Track::parent_uuid, parent.uuid)
+                 .text(Track::name, lane.name.empty() ? unnamed : lane.name)
+                 .number(Track::sibling_order_rank, order_rank(lane.sort_index))
+                 .number(Track::sibling_merge_behavior, never_merge));
 }
 
 std::uint32_t Tracks::row_of(const Event& event) {
@@ -128,17 +117,15 @@ std::uint32_t Tracks::counter(const Event& event, std::string_view series) {
   const std::string name = std::string(event.name.text()) + " " + std::string(series);
   std::uint32_t& uuid = counters_[{event.pid, name}];
   if (uuid == 0) {
-    const std::uint32_t parent = group(event.pid).uuid;
-    uuid = add([&](Message<Track>& track) {
-      track.add_uint64(Track::parent_uuid, parent);
-      track.add_string(Track::name, name);
-      track.add_int32(Track::sibling_order_rank, order_rank(max_int32));
-      std::string counter;
-      if (const std::string unit = timeline::unit_of(info_, event, series); !unit.empty()) {
-        Message<CounterTrack>(counter).add_string(CounterTrack::unit_name, unit);
-      }
-      track.add_message(Track::counter, counter);
-    });
+    Message<CounterTrack> counter;
+    if (const std::string unit = timeline::unit_of(info_, event, series); !unit.empty()) {
+      counter.text(CounterTrack::unit_name, unit);
+    }
+    uuid = add(Message<Track>()
+                   .number(Track::parent_uuid, group(event.pid).uuid)
+                   .text(Track::name, name)
+                   .number(Track::sibling_order_rank, order_rank(max_int32))
+                   .message(Track::counter, counter));
   }
   return uuid;
 }

@@ -48,8 +48,7 @@ private:
 
   const Group& group(std::int64_t pid);
   std::uint32_t add_lane(const Row& row, bool extra);
-  template <typename Describe>
-  std::uint32_t add(Describe describe);
+  std::uint32_t add(Message<Track> track);
 
   const timeline::Info& info_;
   PacketFile& file_;

@@ -29,14 +29,11 @@ class Writer {
 public:
   Writer(const timeline::Info& info, PacketFile& file)
       : info_(info), file_(file), encoder_(file), tracks_(info, file) {
-    std::string fields;
-    {
-      Message<Packet> packet(fields);
-      packet.add_uint32(Packet::sequence_flags, state_cleared);
-      Message<Defaults>(packet, Packet::defaults)
-          .add_uint32(Defaults::timestamp_clock_id, step_clock);
-    }
-    file_.add(fields);
+    Message<Defaults> defaults;
+    defaults.number(Defaults::timestamp_clock_id, step_clock);
+    file_.add(Message<Packet>()
+                  .number(Packet::sequence_flags, state_cleared)
+                  .message(Packet::defaults, defaults));
   }
 
   void add(const Event& event) {
@@ -104,21 +101,17 @@ private:
   }
 
   void set_clock(std::int64_t time) {
-    std::string fields;
-    {
-      Message<Packet> packet(fields);
-      Message<ClockSnapshot> snapshot(packet, Packet::clock_snapshot);
-      snapshot.add_uint32(ClockSnapshot::primary_trace_clock, realtime_clock);
-      for (const std::uint32_t id : {realtime_clock, step_clock}) {
-        Message<Clock> clock(snapshot, ClockSnapshot::clocks);
-        clock.add_uint32(Clock::id, id);
-        // Perfetto has no negative times, so all move.
-        clock.add_uint64(Clock::timestamp,
-                         static_cast<std::uint64_t>(std::max<std::int64_t>(time, 0)));
-        clock.add_bool(Clock::is_incremental, id == step_clock);
-      }
+    Message<ClockSnapshot> snapshot;
+    snapshot.number(ClockSnapshot::primary_trace_clock, realtime_clock);
+    for (const std::uint32_t id : {realtime_clock, step_clock}) {
+      Message<Clock> clock;
+      // Perfetto has no negative times, so all move.
+      clock.number(Clock::id, id)
+          .number(Clock::timestamp, std::max<std::int64_t>(time, 0))
+          .number(Clock::is_incremental, id == step_clock);
+      snapshot.message(ClockSnapshot::clocks, clock);
     }
-    file_.add(fields);
+    file_.add(Message<Packet>().message(Packet::clock_snapshot, snapshot));
     time_ = time;
   }
 
