@@ -29,21 +29,23 @@ ByteSource::ByteSource(std::string path)
 
 std::size_t ByteSource::read(char* buffer, std::size_t capacity) {
   const int count = gzread(file_.get(), buffer, static_cast<unsigned>(capacity));
+  int status = Z_OK;
+  std::string_view message = gzerror(file_.get(), &status);
+  // From 1.3.2 on, zlib says this only once, along with the last bytes.
+  is_cut_short_ = is_cut_short_ || status == Z_BUF_ERROR;
   if (count > 0) {
     XXH3_64bits_update(&hash_->state, buffer, static_cast<std::size_t>(count));
     position_ += static_cast<unsigned>(count);
     return static_cast<std::size_t>(count);
   }
-  int status = Z_OK;
-  std::string_view message = gzerror(file_.get(), &status);
+  if (is_cut_short_) {
+    throw Error(describe(position_, "the file is cut short in its gzip data"));
+  }
   if (status == Z_OK) {
     return 0;
   }
   if (message.starts_with(path_ + ": ")) {
     message.remove_prefix(path_.size() + 2);
-  }
-  if (status == Z_BUF_ERROR) {
-    throw Error(describe(position_, "the file is cut short in its gzip data"));
   }
   const std::string cause = status == Z_ERRNO ? "cannot read: " : "damaged gzip data: ";
   throw Error(describe(position_, cause + std::string(message)));

@@ -39,6 +39,7 @@ private:
   struct Hash;
   std::unique_ptr<Hash> hash_;
   bool packed_ = false;
+  bool is_cut_short_ = false;
 };
 
 }  // namespace tracebay::import
