@@ -8,7 +8,7 @@
 namespace tracebay::capture {
 namespace {
 
-// From its entry, which keeps it even if the string is being forgotten.
+// The id is read from the entry, which keeps it even while the string is being forgotten.
 std::uint32_t id_of(const Definition& definition) {
   return reinterpret_cast<const DefinitionEntry*>(definition.entry.data())->id;
 }
@@ -147,30 +147,31 @@ tracebay_status write_records(const WriteTurn& turn, std::uint16_t source,
     }
     const std::size_t definitions_size = references.room_needed(producer.chunk, size);
     const bool written =
-        capture.write(producer, source, size + definitions_size, 1, [&](Chunk& chunk) {
-          if (definitions_size != 0) [[unlikely]] {
-            for (const Definition* definition : references.all()) {
-              define(chunk, *definition);
-            }
-          }
-          auto* entry = new (chunk.cursor()) RecordEntry;
-          entry->header = {size, EntryType::record, source};
-          entry->schema = record.schema;
-          entry->name = record.name;
-          entry->track = record.track != 0 ? record.track : producer.thread;
-          entry->absent = record.absent;
-          entry->start = record.start;
-          entry->end = record.end;
-          entry->correlation = record.correlation;
-          if (layout.value_count != 0) {
-            std::memcpy(entry + 1, record.values, size - sizeof *entry);
-          }
-          references.use_stand_ins(*entry);
-          if (layout.wrapping_clock) [[unlikely]] {
-            unwrap_times(layout, *entry, emitted_at);
-          }
-          chunk.commit(chunk.cursor() + size);
-        });
+        capture.write(producer, source, size + definitions_size, 1,
+                      [&](Chunk& chunk) __attribute__((always_inline)) {
+                        if (definitions_size != 0) [[unlikely]] {
+                          for (const Definition* definition : references.all()) {
+                            define(chunk, *definition);
+                          }
+                        }
+                        auto* entry = new (chunk.cursor()) RecordEntry;
+                        entry->header = {size, EntryType::record, source};
+                        entry->schema = record.schema;
+                        entry->name = record.name;
+                        entry->track = record.track != 0 ? record.track : producer.thread;
+                        entry->absent = record.absent;
+                        entry->start = record.start;
+                        entry->end = record.end;
+                        entry->correlation = record.correlation;
+                        if (layout.value_count != 0) {
+                          std::memcpy(entry + 1, record.values, size - sizeof *entry);
+                        }
+                        references.use_stand_ins(*entry);
+                        if (layout.wrapping_clock) [[unlikely]] {
+                          unwrap_times(layout, *entry, emitted_at);
+                        }
+                        chunk.commit(chunk.cursor() + size);
+                      });
     status = written ? status : TRACEBAY_FAILED;
   }
   return status;
