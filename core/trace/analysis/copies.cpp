@@ -7,21 +7,8 @@ namespace tracebay::analysis {
 namespace {
 
 using timeline::Event;
-using timeline::Type;
 
 constexpr std::size_t max_routes = 65'536;
-
-std::optional<std::int64_t> whole_arg(const Event& event, std::string_view key) {
-  const timeline::Arg* arg = event.find(key);
-  if (arg == nullptr) {
-    return std::nullopt;
-  }
-  if (arg->type == Type::real && arg->value.d >= 0 && arg->value.d < 0x1p62) {
-    return static_cast<std::int64_t>(arg->value.d);
-  }
-  const bool whole = arg->type == Type::integer || arg->type == Type::unsigned_integer;
-  return whole && arg->value.i >= 0 ? std::optional(arg->value.i) : std::nullopt;
-}
 
 // Copies are named with a word such as "HtoD", "H2D" or "MemcpyH2D".
 std::string direction_in(std::string_view name) {
@@ -57,9 +44,9 @@ void count(Traffic& traffic, std::int64_t time, std::optional<std::int64_t> byte
 }  // namespace
 
 void CopyTally::add(const Event& event) {
-  const auto bytes = whole_arg(event, "bytes");
-  auto from = whole_arg(event, "fromDevice");
-  auto to = whole_arg(event, "toDevice");
+  const auto bytes = event.whole_arg("bytes");
+  auto from = event.whole_arg("fromDevice");
+  auto to = event.whole_arg("toDevice");
   const std::string direction = from && to && from != to ? "PtoP" : direction_in(event.name.text());
   count(directions_[direction], event.duration(), bytes);
 

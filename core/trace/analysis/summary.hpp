@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/trace/timeline/counters.hpp"
 #include "core/trace/timeline/info.hpp"
 
 namespace tracebay::analysis {
@@ -122,7 +123,7 @@ struct ProcessFigures {
   std::optional<timeline::ClockEstimate> clock;
 };
 
-// Of a process with matched collectives.
+// How long a process waited in its matched collectives.
 struct ProcessWait {
   std::size_t process = 0;
   std::int64_t time = 0;
@@ -269,7 +270,7 @@ private:
   }
 };
 
-// Of the ranges, or the operators, of one name.
+// The totals of all ranges, or all operators, that have one name.
 struct OwnerFigures {
   std::string name;
   std::int64_t count = 0;
@@ -281,7 +282,7 @@ struct OwnerFigures {
   ModelledWork modelled;
 };
 
-// Of the operators of one name and the same inputs.
+// The totals of all operators that have one name and the same inputs.
 struct ShapeFigures : OwnerFigures {
   std::string shapes;  // "[4096, 768], [768, 2304]"
   std::string types;   // "float, float"
@@ -351,7 +352,7 @@ struct LineFigures {
   std::int64_t device_time = 0;
 };
 
-// Of the samples of a counter.
+// The count, total and extremes of a counter's samples.
 struct Spread {
   std::int64_t count = 0;
   double min = 0;
@@ -388,9 +389,7 @@ struct CounterSeries {
   // Equal parts of the trace; none if it is not charted. Between samples, the last value holds.
   std::vector<Spread> bins;
 
-  [[nodiscard]] std::string name() const {
-    return field == "value" || field == counter ? counter : counter + " " + field;
-  }
+  [[nodiscard]] std::string name() const { return timeline::series_name(counter, field); }
 };
 
 // A field of the counters that kernels have.

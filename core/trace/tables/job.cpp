@@ -1,9 +1,11 @@
 #include "core/trace/tables/job.hpp"
 
-#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cstdio>
 #include <set>
 #include <utility>
 
@@ -23,8 +25,10 @@ std::int64_t own_start(const timeline::Info& info) {
 
 // It has 53 bits, so that it survives the doubles of pandas and of JSON.
 std::int64_t id_of(const timeline::Process& process, std::int64_t start) {
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}\n{}", process.host, process.host_pid,
-                                           process.program, process.rank.value_or(-1), start);
+  const std::string identity =
+      join({process.host, std::to_string(process.host_pid), process.program,
+            std::to_string(process.rank.value_or(-1)), std::to_string(start)},
+           "\n");
   return static_cast<std::int64_t>(XXH3_64bits(identity.data(), identity.size()) >> 11U);
 }
 
@@ -67,10 +71,11 @@ void Job::add_shards(std::size_t input) {
   for (std::size_t index = 0; index < processes.size(); ++index) {
     const timeline::Process& process = processes[index];
     if (ranks.insert(process.rank).second) {
-      shards_.push_back({input, process.rank,
-                         fmt::format("{}{}-{:014x}", process.rank ? "rank" : "pid",
-                                     process.rank.value_or(process.host_pid),
-                                     inputs_[input].process_ids[index])});
+      std::array<char, 64> name{};
+      std::snprintf(name.data(), name.size(), "%s%" PRId64 "-%014" PRIx64,
+                    process.rank ? "rank" : "pid", process.rank.value_or(process.host_pid),
+                    inputs_[input].process_ids[index]);
+      shards_.push_back({input, process.rank, name.data()});
     }
   }
 }
@@ -93,11 +98,7 @@ void Job::add_warnings() {
 }
 
 std::string Job::describe_clocks() const {
-  std::vector<timeline::Process> processes;
-  for (const Input& input : inputs_) {
-    std::ranges::copy(input.timeline->info().processes, std::back_inserter(processes));
-  }
-  return timeline::describe_clocks(processes);
+  return timeline::describe_clocks(timeline::processes_of(inputs_, &Input::timeline));
 }
 
 void Job::read(const Shard& shard, const Visit& visit_all, const Visit& visit_chosen) {

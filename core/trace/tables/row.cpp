@@ -65,15 +65,6 @@ std::string_view text_of(const Event& event, std::string_view key) {
   return arg != nullptr && arg->type == Type::text ? arg->text() : std::string_view();
 }
 
-std::optional<std::int64_t> bytes_of(const Event& work) {
-  const Arg* arg = work.find("bytes");
-  if (arg != nullptr && arg->type == Type::real && arg->value.d >= 0 && arg->value.d < 0x1p62) {
-    return static_cast<std::int64_t>(arg->value.d);
-  }
-  const bool is_size = arg != nullptr && arg->type <= Type::unsigned_integer && arg->value.i >= 0;
-  return is_size ? std::optional(arg->value.i) : std::nullopt;
-}
-
 std::string_view role_of(const Event& range) {
   if (timeline::step_number(range)) {
     return "step";
@@ -129,7 +120,7 @@ Row RowMaker::row_of(const Event& event, Table table) {
       collective_ = timeline::collective_args(event);
       row.collective = Collective::of(collective_);
     }
-    row.collective.fill_from({.bytes = bytes_of(event)});
+    row.collective.fill_from({.bytes = event.whole_arg("bytes")});
     row.graph_operators = text_of(event, timeline::graph_operators_key);
     row.graph_ranges = text_of(event, timeline::graph_ranges_key);
   }

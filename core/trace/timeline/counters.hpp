@@ -1,6 +1,7 @@
 // Which events hold counters, and what those read.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,30 @@ inline std::optional<double> series_value(const Arg& arg) {
     default:
       return std::nullopt;
   }
+}
+
+inline std::string series_name(std::string_view counter, std::string_view field) {
+  std::string name(counter);
+  return field == "value" || field == counter ? name : name.append(" ").append(field);
+}
+
+// Some arguments of a kernel's counters say where it ran, and measure nothing.
+inline bool measures_kernel(const Arg& arg) {
+  return !arg.quoted && arg.key != "device" && arg.key != "stream" && arg.key != "context";
+}
+
+// The series, in bytes, that torch.profiler's allocations carry.
+inline constexpr std::array<std::string_view, 2> allocator_total_keys{"Total Allocated",
+                                                                      "Total Reserved"};
+
+// The counter that those belong to.
+inline std::optional<std::string> allocator_name(const Event& allocation) {
+  const Arg* device = allocation.find("Device Id");
+  if (device == nullptr || device->type > Type::unsigned_integer) {
+    return std::nullopt;
+  }
+  return device->value.i < 0 ? "Host memory"
+                             : "Memory of device " + std::to_string(device->value.i);
 }
 
 // Empty if it has none.

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -165,6 +166,17 @@ struct Event {
       }
     }
     return nullptr;
+  }
+
+  // An argument that is a size, a count or an index.
+  [[nodiscard]] std::optional<std::int64_t> whole_arg(std::string_view key) const {
+    const Arg* arg = find(key);
+    if (arg != nullptr && arg->type == Type::real && arg->value.d >= 0 && arg->value.d < 0x1p62) {
+      return static_cast<std::int64_t>(arg->value.d);
+    }
+    const bool is_whole =
+        arg != nullptr && arg->type <= Type::unsigned_integer && arg->value.i >= 0;
+    return is_whole ? std::optional(arg->value.i) : std::nullopt;
   }
 };
 

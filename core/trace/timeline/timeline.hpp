@@ -108,6 +108,17 @@ protected:
   Info info_;
 };
 
+// Of a range whose items point to timelines, or give such a pointer through `timeline_of`.
+template <typename Inputs, typename TimelineOf = std::identity>
+std::vector<Process> processes_of(const Inputs& inputs, TimelineOf timeline_of = {}) {
+  std::vector<Process> processes;
+  for (const auto& input : inputs) {
+    const std::vector<Process>& own = std::invoke(timeline_of, input)->info().processes;
+    processes.insert(processes.end(), own.begin(), own.end());
+  }
+  return processes;
+}
+
 template <typename Visit>
 void for_each_further_event(Timeline& timeline, Visit&& visit) {
   for (Batch batch; timeline.next(batch);) {

@@ -15,13 +15,6 @@ constexpr std::size_t max_shortened_kernels = 1000;
 // What a row costs besides its texts.
 constexpr std::size_t row_overhead = 256;
 
-// The arguments of torch.profiler's allocations.
-constexpr std::string_view allocator_device_key = "Device Id";  // Negative for the host.
-constexpr std::array<std::string_view, 2> allocator_total_keys{"Total Allocated", "Total Reserved"};
-
-// Arguments of a kernel's counters that say where it ran, and measure nothing.
-constexpr std::array<std::string_view, 3> place_keys{"device", "stream", "context"};
-
 std::size_t bin_of(std::int64_t time, const timeline::Info& info) {
   const double share = static_cast<double>(time - info.start) /
                        static_cast<double>(std::max<std::int64_t>(info.end - info.start, 1));
@@ -51,15 +44,10 @@ bool CounterTally::reserve(std::size_t bytes) {
 }
 
 void CounterTally::add_allocation(const timeline::Event& event) {
-  const timeline::Arg* device = event.find(allocator_device_key);
-  if (device == nullptr || device->type > timeline::Type::unsigned_integer) {
-    return;
-  }
-  const std::string name =
-      device->value.i < 0 ? "Host memory" : "Memory of device " + std::to_string(device->value.i);
-  for (const std::string_view key : allocator_total_keys) {
-    if (const timeline::Arg* total = event.find(key)) {
-      add_sample(event, timeline::Symbol(name), *total, "bytes");
+  const std::optional<std::string> name = timeline::allocator_name(event);
+  for (const std::string_view key : timeline::allocator_total_keys) {
+    if (const timeline::Arg* total = name ? event.find(key) : nullptr) {
+      add_sample(event, timeline::Symbol(*name), *total, "bytes");
     }
   }
 }
@@ -116,7 +104,7 @@ void CounterTally::add_kernel(const timeline::Event& slice) {
   kernel.time.add(slice.duration());
   for (const timeline::Arg& arg : slice.args) {
     const std::optional<double> value = timeline::series_value(arg);
-    if (!value || arg.quoted || std::ranges::count(place_keys, arg.key.text()) != 0) {
+    if (!value || !timeline::measures_kernel(arg)) {
       continue;
     }
     const std::array key{names_.number(slice.category), names_.number(arg.key)};
