@@ -9,6 +9,7 @@
 #include "cli/check/child.hpp"
 #include "cli/check/strict_host.hpp"
 #include "core/host/session/config.hpp"
+#include "core/support/process.hpp"
 
 namespace tracebay::check {
 namespace {
@@ -133,7 +134,7 @@ void Instance::settle(std::uint32_t flags) {
   bool is_attached = false;
   with_sink(sink_, [&](const Sink& sink) { is_attached = sink.state == TRACEBAY_OK; });
   const tracebay_settle_request request{sizeof request, flags, /*timeout_ns=*/500'000'000,
-                                        static_cast<std::uint32_t>(gettid())};
+                                        static_cast<std::uint32_t>(thread_id())};
   if (settle != nullptr && is_attached) {
     drain("settle", [&](void* handle, tracebay_message* message) {
       return settle(handle, &request, message);
@@ -144,7 +145,7 @@ void Instance::settle(std::uint32_t flags) {
 void Instance::pause_and_resume() {
   const auto extension = plugin_.extension<tracebay_pause_extension>(TRACEBAY_EXTENSION_PAUSE);
   const tracebay_settle_request request{sizeof request, 0, /*timeout_ns=*/500'000'000,
-                                        static_cast<std::uint32_t>(gettid())};
+                                        static_cast<std::uint32_t>(thread_id())};
   if (extension.pause == nullptr || extension.resume == nullptr) {
     return;
   }

@@ -77,7 +77,7 @@ void outlive_main_thread(void* /*unused*/) {
 
 void watch_main_thread() {
   if (pthread_key_t key{};
-      gettid() == getpid() && pthread_key_create(&key, outlive_main_thread) == 0) {
+      thread_id() == getpid() && pthread_key_create(&key, outlive_main_thread) == 0) {
     pthread_setspecific(key, &watched);
   }
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -14,6 +16,9 @@ namespace tracebay {
 
 // An environment variable, or "" if it is unset or the program is setuid.
 std::string environment(const char* name);
+
+// glibc has gettid only from 2.30 on.
+inline pid_t thread_id() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
 // Runs `body` on a detached thread that takes no signals. False if no thread could be made.
 bool start_thread(const char* name, std::function<void()> body);

@@ -1,7 +1,5 @@
 #include "attachment.hpp"
 
-#include <unistd.h>
-
 #include <tracebay/sdk/guard.hpp>
 #include <tracebay/sdk/settling.hpp>
 #include <tuple>
@@ -114,7 +112,7 @@ void Attachment::on_call(CallRecorder::Function function, const CUpti_CallbackDa
       call.role == ApiCall::Role::waits &&
       phase_.compare_exchange_strong(offered, Phase::finishing)) {
     bool finished = false;
-    sdk::guard(nullptr, [&] { finished = hazard_beside(gettid()) == nullptr && (*finish_)(); });
+    sdk::guard(nullptr, [&] { finished = hazard_beside(thread_id()) == nullptr && (*finish_)(); });
     phase_ = finished ? Phase::finished : Phase::offered;
   }
 }

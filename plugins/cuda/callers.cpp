@@ -13,7 +13,7 @@ void Callers::add_new_thread() {
     forget_ended();
     threads_.reserve(2 * threads_.size());
   }
-  threads_.push_back(gettid());
+  threads_.push_back(thread_id());
   is_known = true;
 }
 

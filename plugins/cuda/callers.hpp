@@ -1,12 +1,16 @@
 // The threads that have been seen to call CUDA.
 #pragma once
 
-#include <sys/types.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <mutex>
 #include <vector>
 
 namespace tracebay::cuda {
+
+// glibc has gettid only from 2.30 on.
+inline pid_t thread_id() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
 // There is one in a process, for all its sessions.
 class Callers {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstring>
 #include <tracebay/sdk/guard.hpp>
 #include <tracebay/sdk/python.hpp>

@@ -4,6 +4,7 @@
 #include <tracebay/plugin.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <string>
 

@@ -198,7 +198,7 @@ void Backend::set_state(const Outcome& outcome) {
     }
   }
   if (news) {
-    // Found out only now, it concerns a runtime that the program does use.
+    // A failure that shows only now concerns a runtime that the program does use.
     const bool concerns_user = named() || phase_ != Phase::starting;
     reporter_.state(plugin().name, concerns_user, outcome.status, outcome.message);
   }
@@ -349,7 +349,7 @@ void Backend::prepare_to_settle(std::uint32_t flags, bool at_exit) {
       .size = sizeof errand_.request,
       .flags = flags | (at_exit ? TRACEBAY_SETTLE_AT_EXIT : 0),
       .timeout_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(stop_wait_).count()),
-      .waiting_thread = at_exit ? 0 : static_cast<std::uint32_t>(gettid())};
+      .waiting_thread = at_exit ? 0 : static_cast<std::uint32_t>(thread_id())};
 }
 
 bool Backend::post_errand() {

@@ -18,7 +18,7 @@ namespace {
 using capture::Producer;
 using capture::WriteTurn;
 
-// A plugin's handle of a span is its id, below the number of the producer that holds it.
+// A span's handle has its id in the low bits, and its producer's number in the high bits.
 constexpr unsigned id_bits = 46;
 constexpr std::uint64_t no_producer = (std::uint64_t{1} << (64 - id_bits)) - 1;
 
@@ -130,7 +130,7 @@ void name_thread(tracebay_sink sink, std::uint32_t thread, const char* name) {
   guarded_call([&] {
     const auto backend = Backend::find(sink);
     if (const auto capture = backend ? backend->capture() : nullptr; capture && name != nullptr) {
-      thread = thread != 0 ? thread : static_cast<std::uint32_t>(gettid());
+      thread = thread != 0 ? thread : static_cast<std::uint32_t>(thread_id());
       if (capture->note(source_of(sink), "thread " + std::to_string(thread),
                         capture::thread_note(thread, name)) == capture::Ledger::Noted::no_room) {
         backend->log(TRACEBAY_LOG_WARNING, "there was no room for further names of threads");

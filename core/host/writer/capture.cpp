@@ -137,7 +137,7 @@ bool Capture::start_writer() {
 void Capture::enrol(Producer& producer) const noexcept {
   producer.capture_serial = serial_;
   producer.chunk = nullptr;  // One of an earlier capture, which gave up waiting for this thread.
-  producer.thread = static_cast<std::uint32_t>(gettid());
+  producer.thread = static_cast<std::uint32_t>(thread_id());
   producer.named_in.reset();
   producer.next_range_id = producer.range_id_limit = 0;
   producer.spans.clear();
@@ -157,7 +157,8 @@ const char* Capture::replace_chunk(Producer& producer, std::size_t size) {
   }
   constexpr std::string_view stall_name = "Tracebay: waiting for the writer";
   const std::uint32_t segment = writer_.segment();
-  const bool needs_name = producer.named_in != segment && std::cmp_equal(producer.thread, gettid());
+  const bool needs_name =
+      producer.named_in != segment && std::cmp_equal(producer.thread, thread_id());
   const std::string name = needs_name ? thread_name_entry(producer.thread) : "";
   const std::uint64_t before = ticks();
   const auto [chunk, waited] =

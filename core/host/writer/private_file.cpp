@@ -41,9 +41,11 @@ bool is_safe_to_map(long file_system) {
 
 void leave_descriptor_table() {
   // A sanitizer needs stderr for its reports.
-#if defined(SYS_close_range) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  // Headers that are older than the kernel lack these. They are equal on every processor.
+  constexpr long close_range_call = 436;
   constexpr unsigned close_range_unshare = 2;
-  syscall(SYS_close_range, 0U, ~0U, close_range_unshare);
+  syscall(close_range_call, 0U, ~0U, close_range_unshare);
 #endif
 }
 

@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "core/support/error.hpp"
+#include "core/support/process.hpp"
 #include "core/trace/timeline/file_io.hpp"
 
 namespace tracebay::exporting {
@@ -50,7 +51,7 @@ std::string descriptor_path(int descriptor) {
 template <typename Create>
 std::string claim_temporary_name(const std::string& target, Create create) {
   for (int attempt = 0;; ++attempt) {
-    std::string name = folder_of(target) + ".tracebay-" + std::to_string(gettid()) + "-" +
+    std::string name = folder_of(target) + ".tracebay-" + std::to_string(thread_id()) + "-" +
                        std::to_string(attempt) + ".part";
     if (create(name.c_str())) {
       return name;

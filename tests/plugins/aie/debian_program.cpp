@@ -2,6 +2,7 @@
 #include <xclbin.h>
 #include <xrt/xrt_kernel.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <string>

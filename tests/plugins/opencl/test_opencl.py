@@ -161,7 +161,8 @@ def test_on_pocl_devices_keep_the_order_in_which_the_program_listed_them(scenari
 
     assert_each_device_has_its_kernels(trace, 2)
     devices = sorted(trace.json["deviceProperties"], key=lambda device: device["id"])
-    assert [device["name"].split("-")[0] for device in devices] == ["basic", "pthread"]
+    is_basic = [device["name"].startswith(("basic-", "cpu-minimal-")) for device in devices]
+    assert is_basic == [True, False]
 
 
 @pytest.mark.slow

@@ -49,7 +49,7 @@ private:
   regex_t compiled_{};
 };
 
-const Pattern& never_destroyed(const std::string& pattern) { return *new Pattern(pattern); }
+const Pattern& never_destroyed(const char* pattern) { return *new Pattern(pattern); }
 
 // The lines that the grammar looks at.
 std::vector<std::string> statements(const std::string& text) {

@@ -8,8 +8,11 @@
 #include "driver.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define SYSMAN_TABLE(Name, Table) \
-  DRIVER_EXPORT ze_result_t zesGet##Name##ProcAddrTable(ze_api_version_t version, Table* table)
+/* Under another name in C, since newer headers declare some of these with other types. */
+#define SYSMAN_TABLE(Name, Table)                                                        \
+  DRIVER_EXPORT ze_result_t fill_##Name(ze_api_version_t,                                \
+                                        Table*) __asm__("zesGet" #Name "ProcAddrTable"); \
+  ze_result_t fill_##Name(ze_api_version_t version, Table* table)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 enum quantity { FREQUENCY, POWER, TEMPERATURE, MEMORY };
