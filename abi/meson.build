@@ -1,3 +1,10 @@
 abi_dep = declare_dependency(include_directories: '.')
 
-install_headers('tracebay/optional.h', 'tracebay/plugin.h', 'tracebay/tracebay.h', 'tracebay/types.h', subdir: 'tracebay')
+install_data(
+  'tracebay/optional.h',
+  'tracebay/plugin.h',
+  'tracebay/tracebay.h',
+  'tracebay/types.h',
+  install_dir: include_dir / 'tracebay',
+  install_tag: devel_tag,
+)

@@ -5,6 +5,7 @@
 #include "cli/check/check.hpp"
 #include "cli/command.hpp"
 #include "core/support/error.hpp"
+#include "core/support/units.hpp"
 
 namespace tracebay::cli {
 namespace {
@@ -13,7 +14,7 @@ struct CheckArguments {
   std::string plugin;
   std::string workload;
   std::string config;
-  std::optional<double> timeout;
+  std::optional<std::string> timeout;
 };
 
 // To the system loader, a bare name means a search.
@@ -26,15 +27,13 @@ std::string existing_path(const std::string& path) {
 }
 
 int run(const CheckArguments& arguments) {
-  const double timeout = arguments.timeout.value_or(10);
-  if (!(timeout > 0)) {
-    throw invalid_argument("--timeout must be more than 0");
-  }
+  const std::chrono::duration<double> timeout = parse_time(
+      arguments.timeout == "inf" ? "365d" : arguments.timeout.value_or("10s"), "--timeout");
   const check::Report report = check::check_plugin(
       {.plugin = existing_path(arguments.plugin),
        .workload = arguments.workload.empty() ? "" : existing_path(arguments.workload),
        .config = session::load_config(arguments.config, "--config"),
-       .timeout = timeout});
+       .timeout = timeout.count()});
   std::fputs(report.text().c_str(), stdout);
   return report.failed() ? exit_failure : 0;
 }
@@ -52,7 +51,10 @@ Command check_plugin_command() {
         &arguments->workload},
        {"--config", "JSON", "A JSON file, or inline JSON, with a section for this backend",
         &arguments->config},
-       {"--timeout", "SECONDS", "How long one call may take (default: 10)", &arguments->timeout}},
+       time_option("--timeout", "How long one call may take; 10s by default", arguments->timeout)},
+      {{"Check a plugin, with work that makes it record",
+        "tracebay check-plugin acme.so --workload work.so"}},
+      {},
       [arguments] { return run(*arguments); }};
 }
 

@@ -73,7 +73,7 @@ int compare_runs(const DiffArguments& arguments) {
   if (arguments.format == "json") {
     analysis::write_json(comparison, stdout);
   } else {
-    std::fputs(analysis::as_text(comparison, top_rows).c_str(), stdout);
+    std::fputs(analysis::as_text(screen_of(stdout), comparison, top_rows).c_str(), stdout);
   }
   finish_output("the comparison");
   if (!comparison.regression) {
@@ -92,19 +92,20 @@ Command diff_command() {
       {"BEFORE", "PATH", "A capture, a Kineto JSON file, or a folder of those", &arguments->before,
        true},
       {"AFTER", "PATH", "The run to compare with it", &arguments->after, true},
-      {"--format",
-       "FORMAT",
-       "How to print it; a table by default",
-       &arguments->format,
-       false,
-       {"table", "json"}},
+      format_option(arguments->format, {"table", "json"}),
       {"--fail-above", "PERCENT",
        "Exit with 3 if a step got slower by more than this, such as 5%, and than the noise",
        &arguments->fail_above},
       {"-o,--output", "FILE", "Also write a page, ending in .html", &arguments->output},
       top_option(arguments->top)};
   arguments->part.add_options(options);
-  return {"diff", "Show what changed between two runs", options,
+  return {"diff",
+          "Show what changed between two runs",
+          options,
+          {{"See whether a fix has helped", "tracebay diff run fixed"},
+           {"Fail a check if a step has become 5% slower",
+            "tracebay diff baseline run --fail-above 5%"}},
+          reading_variables(),
           [arguments] { return compare_runs(*arguments); }};
 }
 

@@ -45,7 +45,7 @@ std::vector<std::string> tool_names() {
 
 TargetTool tool_named(const std::string& name) {
   for (const auto& [known, tool] : tools) {
-    if (trimmed_lower(name) == known) {
+    if (name == known) {
       return tool;
     }
   }
@@ -87,9 +87,8 @@ int run_export(const ExportArguments& arguments) {
   const bool by_rank = arguments.per_rank || tool != TargetTool::none;
   if (by_rank) {
     exporting::check_rank_output(arguments.output, tool);
-  } else if (!exporting::is_export_path(arguments.output)) {
-    throw invalid_argument("cannot tell the format of " + arguments.output +
-                           ": its name must end in one of .json, .json.gz, .pftrace, .parquet");
+  } else {
+    exporting::check_export_path(arguments.output, {".parquet"});
   }
   ProgressLine progress;
   Inputs inputs = import::open_each_input(arguments.inputs,
@@ -114,16 +113,22 @@ int run_export(const ExportArguments& arguments) {
 Command export_command() {
   const auto arguments = std::make_shared<ExportArguments>();
   return {
-      "export", "Write captures or Kineto traces in the form that a viewer or an analyser reads.",
+      "export",
+      "Write a trace for a viewer, an analyser or a query engine",
       arguments->options_around(
           {{"-o,--output", "PATH",
             "The trace to write: .json, .json.gz, .pftrace, or .parquet for a folder of tables. "
-            "With --per-rank or --for, also a folder.",
+            "With --per-rank or --for, also a folder",
             &arguments->output, true},
-           {"--per-rank", "", "Write a file for each rank, instead of merging them.",
+           {"--per-rank", "", "Write a file for each rank, instead of merging them",
             &arguments->per_rank},
-           {"--for", "TOOL", "Write the names, ids and files that this tool needs.",
+           {"--for", "TOOL", "Write the names, ids and files that this tool needs",
             &arguments->tool, false, tool_names()}}),
+      {{"Write a trace for ui.perfetto.dev", "tracebay export run -o run.pftrace"},
+       {"Write half a second as Chrome JSON",
+        "tracebay export run --from 2s --to 2500ms -o part.json"},
+       {"Write tables for DuckDB, Polars or Spark", "tracebay export run -o run.parquet"}},
+      {variables::kernel_kinds, variables::temporary, variables::python},
       [arguments] { return run_export(*arguments); }};
 }
 

@@ -1,52 +1,22 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <span>
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/help/help_text.hpp"
+#include "cli/help/suggestion.hpp"
+#include "cli/output.hpp"
+#include "cli/parser.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 
 namespace tracebay::cli {
 namespace {
-
-void add_option(CLI::App& parser, const Option& option) {
-  if (auto* const* flag = std::get_if<bool*>(&option.target)) {
-    parser.add_flag(option.names, **flag, option.help);
-    return;
-  }
-  CLI::Option* added = std::visit(
-      [&](auto* target) { return parser.add_option(option.names, *target, option.help); },
-      option.target);
-  added->type_name(option.value_name)->required(option.required);
-  if (option.names.starts_with('-')) {
-    added->allow_extra_args(false);  // A flag that can be repeated takes one value each time.
-  }
-  if (!option.choices.empty()) {
-    added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
-  }
-}
-
-// Moves a program's command line into the command's last option, as it is: the parser would split
-// "[a,b]" and take the program's flags for ours. Gives how many words are left to parse.
-int take_program(const Command& command, CLI::App& parser, std::span<char*> words) {
-  std::size_t end = 2;
-  while (end < words.size() && words[end][0] == '-' && words[end] != std::string_view("--")) {
-    const CLI::Option* option = parser.get_option_no_throw(words[end]);
-    end += option != nullptr && option->get_expected_min() > 0 ? 2 : 1;
-  }
-  end = std::min(end, words.size());
-  const std::size_t start = end < words.size() && words[end][0] == '-' ? end + 1 : end;
-  const Option& program = command.options.back();
-  const std::span<char*> line = words.subspan(start);
-  std::get<std::vector<std::string>*>(program.target)->assign(line.begin(), line.end());
-  parser.get_option(program.names)->required(line.empty());
-  return static_cast<int>(end);
-}
 
 // Each segment of a live ring is held open while it is read.
 void allow_many_files() {
@@ -63,39 +33,51 @@ void keep_freed_buffers() {
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
-int run(int argc, char** argv) {
-  const std::vector<Command> commands{record_command(),   start_command(),       stop_command(),
-                                      snapshot_command(), status_command(),      export_command(),
-                                      summary_command(),  report_command(),      diff_command(),
-                                      plugins_command(),  check_plugin_command()};
-  CLI::App parser("Traces the work that programs give to accelerators.", "tracebay");
-  parser.set_version_flag("--version", "tracebay " TRACEBAY_RELEASE);
-  parser.require_subcommand(0, 1);
-  for (const Command& command : commands) {
-    CLI::App* subparser = parser.add_subcommand(command.name, command.description);
-    for (const Option& option : command.options) {
-      add_option(*subparser, option);
-    }
-    if (command.runs_program && argc > 1 && command.name == argv[1]) {
-      argc = take_program(command, *subparser, {argv, argv + argc});
-    }
+const Command& command_named(const std::string& name, const std::vector<Command>& commands) {
+  if (const auto found = std::ranges::find(commands, name, &Command::name);
+      found != commands.end()) {
+    return *found;
   }
-  try {
-    parser.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return parser.exit(error) == 0 ? 0 : exit_usage;
+  std::vector<std::string> known{"--help", "--version"};
+  std::ranges::transform(commands, std::back_inserter(known), &Command::name);
+  const std::string guess = suggestion(name, known);
+  throw invalid_argument(concat("there is no command '", name, "'; ",
+                                guess.empty() ? "see `tracebay --help`" : guess));
+}
+
+int show(const std::string& text) {
+  std::fputs(text.c_str(), stdout);
+  finish_output("the text");
+  return 0;
+}
+
+int run_command(std::span<char*> words) {
+  const std::vector<Command> commands = all_commands();
+  if (!words.empty() && words.front() == std::string_view("--")) {
+    words = words.subspan(1);
   }
-  for (const Command& command : commands) {
-    if (parser.got_subcommand(command.name)) {
-      if (!command.runs_program) {
-        allow_many_files();
-        keep_freed_buffers();
-      }
-      return command.run();
-    }
+  if (words.empty()) {
+    std::fputs(overview(screen_of(stderr), commands).c_str(), stderr);
+    return exit_usage;
   }
-  std::fputs(parser.help().c_str(), stderr);
-  return exit_usage;
+  const std::string first = words.front();
+  if (first == "--version") {
+    return show("tracebay " TRACEBAY_RELEASE "\n");
+  }
+  if (first == "--help" || first == "-h" || first == "help") {
+    return show(words.size() == 1
+                    ? overview(screen_of(stdout), commands)
+                    : help_text(screen_of(stdout), command_named(words[1], commands)));
+  }
+  const Command& command = command_named(first, commands);
+  if (!parse_options(command, words.subspan(1))) {
+    return show(help_text(screen_of(stdout), command));
+  }
+  if (!command.runs_program) {
+    allow_many_files();
+    keep_freed_buffers();
+  }
+  return command.run();
 }
 
 int fail(const std::exception& error, int status) {
@@ -109,7 +91,7 @@ int fail(const std::exception& error, int status) {
 int main(int argc, char** argv) {
   namespace cli = tracebay::cli;
   try {
-    return cli::run(argc, argv);
+    return cli::run_command({argv + 1, argv + argc});
   } catch (const tracebay::Error& error) {
     const bool misused = error.status() == TRACEBAY_INVALID_ARGUMENT;
     return cli::fail(error, misused ? cli::exit_usage : cli::exit_failure);

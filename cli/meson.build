@@ -1,36 +1,17 @@
 subdir('check')
 
-# The way from the command to the library, so that an install can move.
-bin_parts = (get_option('prefix') / bin_dir).split('/')
-lib_parts = (get_option('prefix') / lib_dir).split('/')
-if get_option('python')
-  bin_parts = ['bin']
-  lib_parts = ['lib']
-endif
-shared_parts = 0
-diverged = false
-bin_to_lib = '.'
-foreach part : bin_parts
-  diverged = diverged or shared_parts == lib_parts.length() or lib_parts[shared_parts] != part
-  if diverged
-    bin_to_lib = bin_to_lib / '..'
-  else
-    shared_parts += 1
-  endif
-endforeach
-foreach index : range(shared_parts, lib_parts.length())
-  bin_to_lib = bin_to_lib / lib_parts[index]
-endforeach
-
-tracebay_cli = executable(
-  'tracebay',
+commands_deps = [check_dep, session_dep, trace_dep, json_dep]
+commands = static_library(
+  'commands',
   'check_plugin.cpp',
   'control/answers.cpp',
   'control/job.cpp',
   'diff.cpp',
   'export.cpp',
+  'help/help_text.cpp',
+  'help/suggestion.cpp',
   'installation.cpp',
-  'main.cpp',
+  'output.cpp',
   'parquet.cpp',
   'plugin_trial.cpp',
   'plugins.cpp',
@@ -50,18 +31,50 @@ tracebay_cli = executable(
   'start_stop.cpp',
   'status.cpp',
   'summary.cpp',
-  cpp_args: '-DTRACEBAY_BIN_TO_LIB="@0@"'.format(bin_to_lib),
-  dependencies: [
-    analysis_dep,
-    check_dep,
-    input_dep,
-    ranks_dep,
-    session_dep,
-    dependency('CLI11', include_type: 'system'),
-    fmt_dep,
-    json_dep,
-  ],
-  link_args: static_runtime_args + ['-Wl,--gc-sections'],
+  cpp_args: '-DTRACEBAY_BIN_TO_LIB="@0@"'.format(ways['bin_to_lib']),
+  dependencies: commands_deps,
+  kwargs: core_kwargs,
+)
+# Optimising it would take a tenth of the build, to save microseconds.
+parser = static_library(
+  'parser',
+  'parser.cpp',
+  dependencies: [support_dep, cli11_dep],
+  override_options: 'optimization=0',
+)
+program_kwargs = {'dependencies': commands_deps, 'link_args': static_runtime_args + '-Wl,--gc-sections'}
+
+tracebay_cli = executable(
+  'tracebay',
+  'main.cpp',
+  link_with: [commands, parser],
+  kwargs: program_kwargs,
   install: true,
   install_dir: bin_dir,
 )
+
+if not meson.is_cross_build()
+  write_support_file = executable(
+    'write_support_file',
+    'help/completion.cpp',
+    'help/man_page.cpp',
+    'help/write_support_file.cpp',
+    link_with: commands,
+    override_options: 'optimization=0',
+    kwargs: program_kwargs,
+  )
+  foreach kind, path : {
+    'man': 'man/man1/tracebay.1',
+    'bash': 'bash-completion/completions/tracebay.bash',
+    'zsh': 'zsh/site-functions/_tracebay',
+  }
+    custom_target(
+      output: fs.name(path),
+      command: [write_support_file, kind],
+      capture: true,
+      install: true,
+      install_dir: data_dir / fs.parent(path),
+      install_tag: 'runtime',
+    )
+  endforeach
+endif

@@ -1,19 +1,17 @@
-// A command's result on stdout.
+// A command's result, and the terminal that may show it.
 #pragma once
 
-#include <cerrno>
 #include <cstdio>
 #include <string>
 
-#include "core/support/error.hpp"
+#include "core/trace/analysis/screen.hpp"
 
 namespace tracebay::cli {
 
+// Goes by the terminal, COLUMNS and NO_COLOR.
+analysis::Screen screen_of(std::FILE* file);
+
 // Throws if stdout did not take all of `what`.
-inline void finish_output(const std::string& what) {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw Error("cannot write " + what + ": " + errno_text(errno));
-  }
-}
+void finish_output(const std::string& what);
 
 }  // namespace tracebay::cli

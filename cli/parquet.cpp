@@ -1,6 +1,5 @@
 #include "cli/parquet.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,16 +29,25 @@ bool is_parquet_path(const std::string& path) {
   return trimmed_lower(path.substr(0, path.find_last_not_of('/') + 1)).ends_with(".parquet");
 }
 
+void refuse_parquet(const std::string& command, const std::string& output) {
+  if (is_parquet_path(output)) {
+    throw invalid_argument(concat(
+        command,
+        " writes no Parquet: save a capture folder, and then run tracebay export CAPTURE -o ",
+        output));
+  }
+}
+
 void become_parquet_export(const ReadingArguments& arguments, const std::string& output) {
   const char* chosen = secure_getenv("TRACEBAY_PYTHON");
   const std::string python = chosen != nullptr && *chosen != '\0' ? chosen : "python3";
   std::vector<std::string> words{
       python, "-B", "-c", python_start, library_folder() + "/tracebay", "--output=" + output};
   if (arguments.from) {
-    words.push_back(fmt::format("--from-seconds={}", *arguments.from));
+    words.push_back("--from=" + *arguments.from);
   }
   if (arguments.to) {
-    words.push_back(fmt::format("--to-seconds={}", *arguments.to));
+    words.push_back("--to=" + *arguments.to);
   }
   if (arguments.steps) {
     words.push_back("--steps=" + *arguments.steps);

@@ -1,6 +1,4 @@
 // tracebay plugins
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -12,7 +10,7 @@
 #include "core/host/loader/discovery.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
-#include "core/trace/analysis/text_table.hpp"
+#include "core/trace/analysis/screen.hpp"
 
 namespace tracebay::cli {
 namespace {
@@ -83,38 +81,41 @@ std::string as_json(const Listing& listing, bool with_settings) {
   for (const loader::Skipped& file : listing.skipped) {
     json["skipped"].push_back({{"path", file.path}, {"reason", file.reason}});
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return printable_json(json.dump(2, ' ', false, Json::error_handler_t::replace)) + "\n";
 }
 
-std::string as_table(const Listing& listing) {
+std::string as_table(const analysis::Screen& screen, const Listing& listing) {
+  const auto fact = [](const char* name, const std::string& text) {
+    return concat(name, printable(text), "\n");
+  };
   std::string text = listing.plugins.empty() ? "No plugins were found.\n" : "";
   for (const Listed& plugin : listing.plugins) {
+    const std::string state = plugin.obstacle.empty()
+                                  ? screen.styled(analysis::Style::good, "available")
+                                  : screen.styled(analysis::Style::faint, "unavailable");
     text +=
-        fmt::format("{} {} (ABI {}): {}\n  path     {}\n  library  {}\n", plugin.name,
-                    printable(plugin.version), loader::abi_version_text(plugin.abi_version),
-                    plugin.obstacle.empty() ? "available" : "unavailable", printable(plugin.path),
-                    plugin.library.empty() ? "-" : printable(plugin.library));
-    if (!plugin.obstacle.empty()) {
-      text += fmt::format("  reason   {}\n", printable(plugin.obstacle));
-    }
+        concat(screen.styled(analysis::Style::title, plugin.name), " ", printable(plugin.version),
+               " (ABI ", loader::abi_version_text(plugin.abi_version), "): ", state, "\n",
+               fact("  path     ", plugin.path),
+               fact("  library  ", plugin.library.empty() ? "-" : plugin.library),
+               plugin.obstacle.empty() ? "" : fact("  reason   ", plugin.obstacle));
   }
   for (const loader::Skipped& file : listing.skipped) {
-    text +=
-        fmt::format("skipped {}\n  reason   {}\n", printable(file.path), printable(file.reason));
+    text += fact("skipped ", file.path) + fact("  reason   ", file.reason);
   }
   return text;
 }
 
-std::string settings_text(const Listed& plugin) {
+std::string settings_text(const analysis::Screen& screen, const Listed& plugin) {
   if (!plugin.settings || plugin.settings->empty()) {
     return plugin.settings ? "\nIt has no settings.\n" : "\nIt does not describe its settings.\n";
   }
   std::string text =
-      fmt::format("\nSettings, as in --config '{{\"{}\": {{\"KEY\": VALUE}}}}':\n", plugin.name);
+      concat("\nSettings, as in --config '{\"", plugin.name, "\": {\"KEY\": VALUE}}':\n");
   for (const SettingHelp& setting : *plugin.settings) {
     text += concat("  ", printable(setting.key),
                    setting.usual.empty() ? "" : " (default: " + printable(setting.usual) + ")",
-                   analysis::paragraph(setting.help, 6), "\n");
+                   "\n", screen.paragraph(setting.help, 6));
   }
   return text;
 }
@@ -127,10 +128,11 @@ struct PluginsArguments {
 int list_plugins(const PluginsArguments& arguments) {
   const auto name = arguments.name ? std::optional(trimmed_lower(*arguments.name)) : std::nullopt;
   const Listing listing = name ? only(*name, try_all(name)) : try_all(name);
-  const std::string text =
-      arguments.format == "json"
-          ? as_json(listing, name.has_value())
-          : as_table(listing) + (name ? settings_text(listing.plugins.front()) : "");
+  const analysis::Screen screen = screen_of(stdout);
+  const std::string text = arguments.format == "json"
+                               ? as_json(listing, name.has_value())
+                               : as_table(screen, listing) +
+                                     (name ? settings_text(screen, listing.plugins.front()) : "");
   std::fputs(text.c_str(), stdout);
   finish_output("the list");
   return 0;
@@ -140,12 +142,14 @@ int list_plugins(const PluginsArguments& arguments) {
 
 Command plugins_command() {
   const auto arguments = std::make_shared<PluginsArguments>();
-  return {
-      "plugins",
-      "List the plugins, and whether each can trace on this machine",
-      {{"NAME", "BACKEND", "Show only this one, with its settings", &arguments->name},
-       {"--format", "FORMAT", "How to print them", &arguments->format, false, {"table", "json"}}},
-      [arguments] { return list_plugins(*arguments); }};
+  return {"plugins",
+          "List the plugins, and whether each can trace on this machine",
+          {{"NAME", "BACKEND", "Show only this one, with its settings", &arguments->name},
+           format_option(arguments->format, {"table", "json"})},
+          {{"See which backends can trace here", "tracebay plugins"},
+           {"See the settings of one", "tracebay plugins python"}},
+          {variables::plugin_path},
+          [arguments] { return list_plugins(*arguments); }};
 }
 
 }  // namespace tracebay::cli

@@ -22,8 +22,8 @@ std::vector<Option> ReadingArguments::options_around(const std::vector<Option>& 
 
 void PartArguments::add_options(std::vector<Option>& options) {
   options.push_back(
-      {"--from", "SECONDS", "Leave out what ends before this time after the start", &from});
-  options.push_back({"--to", "SECONDS", "Leave out what begins after this time", &to});
+      time_option("--from", "Leave out what ends before this time after the start", from));
+  options.push_back(time_option("--to", "Leave out what begins after this time", to));
   options.push_back({"--steps", "LIST", "Keep only these steps, such as 3,5-7", &steps});
   options.push_back(own_clocks_option(own_clocks));
 }
@@ -66,11 +66,8 @@ void warn(const std::string& text) {
 }
 
 void tell_of_clocks(const std::vector<std::unique_ptr<timeline::Timeline>>& inputs) {
-  std::vector<timeline::Process> processes;
-  for (const auto& input : inputs) {
-    std::ranges::copy(input->info().processes, std::back_inserter(processes));
-  }
-  if (const std::string text = timeline::describe_clocks(processes); !text.empty()) {
+  if (const std::string text = timeline::describe_clocks(timeline::processes_of(inputs));
+      !text.empty()) {
     std::fprintf(stderr, "tracebay: %s (--own-clocks leaves them)\n", text.c_str());
   }
 }

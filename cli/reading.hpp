@@ -13,8 +13,8 @@
 namespace tracebay::cli {
 
 struct PartArguments {
-  std::optional<double> from;
-  std::optional<double> to;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
   std::optional<std::string> steps;
   bool own_clocks = false;
 
@@ -31,6 +31,10 @@ struct ReadingArguments : PartArguments {
   // The inputs, the command's own options, and then those that choose a part.
   std::vector<Option> options_around(const std::vector<Option>& own);
 };
+
+inline std::vector<Variable> reading_variables() {
+  return {variables::kernel_kinds, variables::temporary};
+}
 
 Option own_clocks_option(bool& own_clocks);
 Option top_option(std::optional<std::string>& top);

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "cli/command.hpp"
@@ -19,6 +18,7 @@
 #include "core/support/folders.hpp"
 #include "core/support/log.hpp"
 #include "core/support/text.hpp"
+#include "core/support/units.hpp"
 #include "core/trace/input/capture/triggered_snapshot.hpp"
 #include "core/trace/timeline/kernel_kinds.hpp"
 
@@ -33,21 +33,16 @@ struct RecordArguments {
   std::optional<std::string> keep_size;
   std::vector<std::string> triggers;
   bool paused = false;
-  std::optional<double> delay;
-  std::optional<double> duration;
+  std::optional<std::string> delay;
+  std::optional<std::string> duration;
   bool strict = false;
   bool quiet = false;
   std::vector<std::string> program;
 };
 
-std::uint64_t nanoseconds(const char* flag, std::optional<double> seconds, bool may_be_zero) {
-  constexpr double most_seconds = 1e9;
-  if (seconds && (std::isnan(*seconds) || *seconds < 0 || *seconds > most_seconds ||
-                  (*seconds == 0 && !may_be_zero))) {
-    throw invalid_argument(
-        concat(flag, ": expected ", may_be_zero ? "0 or " : "", "a positive number of seconds"));
-  }
-  return static_cast<std::uint64_t>(std::ceil(seconds.value_or(0) * 1e9));
+std::uint64_t nanoseconds(const char* flag, const std::optional<std::string>& time,
+                          bool may_be_zero) {
+  return time ? static_cast<std::uint64_t>(parse_time(*time, flag, may_be_zero).count()) : 0;
 }
 
 // An unwritable folder is only a warning, since the job matters more than its trace.
@@ -171,8 +166,12 @@ Command record_command() {
           {"--backends", "LIST", "Such as xpu,aiu or all,-cuda; by default all that are available",
            &arguments->request.backends.text},
           {"--config", "JSON", "A JSON file, or inline JSON", &arguments->request.config.text},
-          {"--detail", "LEVEL", "light: no operators; normal; full: shapes and Python stacks too",
-           &arguments->detail},
+          {"--detail",
+           "LEVEL",
+           "How much to record: light has no operators, and full adds shapes and Python stacks",
+           &arguments->detail,
+           false,
+           {"light", "normal", "full"}},
           {"--keep", "TIME", "Keep only the latest records, such as those of 60s",
            &arguments->keep},
           {"--keep-size", "SIZE", "Keep at most this much of each process, such as 256M",
@@ -181,13 +180,19 @@ Command record_command() {
           {"--trigger", "SPEC",
            "Take a snapshot at slow:FACTOR, slow:FACTOR:RANGE, stall:TIME or exit; may be repeated",
            &arguments->triggers},
-          {"--delay", "S", "Start after this many seconds", &arguments->delay},
-          {"--duration", "S", "Record for this many seconds; the program runs on",
-           &arguments->duration},
+          time_option("--delay", "Start recording after this time", arguments->delay),
+          time_option("--duration", "Record for this long; the program runs on",
+                      arguments->duration),
           {"--strict", "", "Fail if a backend fails or a record is lost", &arguments->strict},
           {"--quiet", "", "Print only warnings and errors", &arguments->quiet},
-          {"PROGRAM", "ARGS", "The program and its arguments, after --", &arguments->program, true},
+          {"PROGRAM", "ARGS", "The program and its arguments", &arguments->program, true},
       },
+      {{"Record a job into the folder run", "tracebay record -o run -- python3 train.py"},
+       {"Record five seconds after the first minute, for Perfetto",
+        "tracebay record -o run.pftrace --delay 1m --duration 5s -- ./program"},
+       {"Always keep the last minute, and save it when the job stalls",
+        "tracebay record -o job --keep 60s --trigger stall:30s -- ./server"}},
+      {variables::backends, variables::config, variables::plugin_path, variables::log},
       [arguments] {
         log::attach_to_stderr();
         return end_likewise(record(*arguments));

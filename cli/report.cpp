@@ -29,9 +29,12 @@ int write_report(const ReportArguments& arguments) {
 
 Command report_command() {
   const auto arguments = std::make_shared<ReportArguments>();
-  return {"report", "Write one HTML page with the charts and tables of a trace",
+  return {"report",
+          "Write one HTML page with the charts and tables of a trace",
           arguments->options_around({{"-o,--output", "FILE", "The page to write, ending in .html",
                                       &arguments->output, true}}),
+          {{"Write a page that works offline", "tracebay report run -o run.html"}},
+          reading_variables(),
           [arguments] { return write_report(*arguments); }};
 }
 

@@ -53,12 +53,7 @@ int run_snapshot(const SnapshotArguments& arguments) {
   if (arguments.output.empty()) {
     throw invalid_argument("--output: the name is empty");
   }
-  if (is_parquet_path(arguments.output)) {
-    throw invalid_argument(
-        "snapshot writes no Parquet: save a capture folder, and then run tracebay export CAPTURE "
-        "-o " +
-        arguments.output);
-  }
+  refuse_parquet("snapshot", arguments.output);
   Job job(arguments.folder);
   if (!job.has_processes()) {
     throw Error("no process has recorded into " + arguments.folder);
@@ -86,6 +81,8 @@ Command snapshot_command() {
             "A new capture folder, or a trace that ends in .json, .json.gz or .pftrace",
             &arguments->output, true},
            own_clocks_option(arguments->own_clocks)},
+          {{"Save what the ring holds, for Perfetto", "tracebay snapshot job -o spike.pftrace"}},
+          reading_variables(),
           [arguments] { return run_snapshot(*arguments); }};
 }
 

@@ -54,6 +54,8 @@ Command start_command() {
           {job_option(arguments->folder),
            {"--duration", "TIME", "Pause again after this time, such as 5s", &arguments->duration},
            {"--steps", "N", "Pause again after this many whole steps", &arguments->steps}},
+          {{"Record ten steps of a job that began with --paused", "tracebay start job --steps 10"}},
+          {},
           [arguments] { return run_start(*arguments); }};
 }
 
@@ -62,6 +64,8 @@ Command stop_command() {
   return {"stop",
           "Have all processes of a running job pause their recording",
           {job_option(arguments->folder)},
+          {{"Pause until the next start", "tracebay stop job"}},
+          {},
           [arguments] { return change_window(arguments->folder, {.records = false}); }};
 }
 

@@ -56,7 +56,7 @@ int print_summary(const SummaryArguments& arguments) {
   } else if (arguments.format == "csv") {
     analysis::write_csv(summary, stdout);
   } else {
-    std::fputs(analysis::as_text(summary, top_rows).c_str(), stdout);
+    std::fputs(analysis::as_text(screen_of(stdout), summary, top_rows).c_str(), stdout);
   }
   finish_output("the summary");
   return 0;
@@ -66,15 +66,17 @@ int print_summary(const SummaryArguments& arguments) {
 
 Command summary_command() {
   const auto arguments = std::make_shared<SummaryArguments>();
-  return {"summary", "Print where the time of a trace went",
-          arguments->options_around({{"--format",
-                                      "FORMAT",
-                                      "How to print it; a table by default",
-                                      &arguments->format,
-                                      false,
-                                      {"table", "json", "csv"}},
-                                     top_option(arguments->top)}),
-          [arguments] { return print_summary(*arguments); }};
+  return {
+      "summary",
+      "Print what to fix first, and where the time went",
+      arguments->options_around(
+          {format_option(arguments->format, {"table", "json", "csv"}), top_option(arguments->top)}),
+      {{"Read the findings, and the tables behind them", "tracebay summary run"},
+       {"Look at three steps of a trace that torch.profiler wrote",
+        "tracebay summary trace.json.gz --steps 10-12"},
+       {"Save the kernels for a spreadsheet", "tracebay summary run --format csv > kernels.csv"}},
+      reading_variables(),
+      [arguments] { return print_summary(*arguments); }};
 }
 
 }  // namespace tracebay::cli

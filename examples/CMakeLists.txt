@@ -3,14 +3,13 @@
 cmake_minimum_required(VERSION 3.16)
 project(tracebay-examples C)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(TRACEBAY REQUIRED IMPORTED_TARGET tracebay)
+find_package(tracebay 0.1 REQUIRED)
 
 add_executable(embed embed.c)
-target_link_libraries(embed PRIVATE PkgConfig::TRACEBAY)
+target_link_libraries(embed PRIVATE tracebay::tracebay)
 
 # A plugin takes the headers, and never links to the library.
 add_library(rusage MODULE rusage.c)
 set_target_properties(rusage PROPERTIES PREFIX "")
-target_include_directories(rusage PRIVATE ${TRACEBAY_INCLUDE_DIRS})
+target_link_libraries(rusage PRIVATE tracebay::headers)
 target_link_options(rusage PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin.map")

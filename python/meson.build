@@ -15,7 +15,7 @@ shared_module(
 shared_module(
   'tables',
   'native/tables.cpp',
-  dependencies: [sdk_dep, tables_dep],
+  dependencies: [sdk_dep, trace_dep],
   link_args: in_process_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map'],
   link_depends: 'native/exports.map',
   name_prefix: '',
@@ -47,11 +47,3 @@ install_subdir(
 )
 
 python.install_sources('_tracebay_command.py')
-
-# The PyTorch bridge is compiled on the user's machine.
-install_data(
-  '../abi/tracebay/tracebay.h',
-  '../abi/tracebay/types.h',
-  install_dir: package_dir / 'include' / 'tracebay',
-  install_tag: 'python-runtime',
-)

@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TRACEBAY_BUILD:-$root/build}
 peers=${TRACEBAY_PEERS:-$HOME/.cache/tracebay/peers}
 export root build peers
+# Lets another checkout, such as the one that pip makes, use the same cached objects.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
 
 # Debian's own interpreter, which sees Debian's Python packages whatever is first on PATH.
 python=/usr/bin/python3
@@ -15,7 +17,11 @@ die() {
 }
 
 as_root() {
-  if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
+  if [[ $EUID -eq 0 ]]; then
+    "$@"
+  else
+    sudo "$@" || die "installing needs root; scripts/package builds without it"
+  fi
 }
 
 # set_up FOLDER MESON_OPTION...
@@ -28,7 +34,8 @@ set_up() {
 
 # apt_install PACKAGE...
 apt_install() {
-  command -v dpkg-query >/dev/null || die "these scripts need Debian or Ubuntu; install by hand: $*"
+  command -v dpkg-query >/dev/null ||
+    die "this needs Debian or Ubuntu, while scripts/package builds anywhere"
   local package absent=()
   for package in "$@"; do
     dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
@@ -63,6 +70,7 @@ from_pypi() {
 
 # from_conda FOLDER SPEC...
 from_conda() {
-  command -v micromamba >/dev/null || die "micromamba is needed to install $*"
+  command -v micromamba >/dev/null ||
+    die "micromamba must be on the PATH; see https://mamba.readthedocs.io"
   micromamba create --yes --quiet --override-channels -c conda-forge -p "$@" >/dev/null
 }

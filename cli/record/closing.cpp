@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <set>
 
+#include "cli/output.hpp"
 #include "cli/progress_line.hpp"
 #include "core/format/file_names.hpp"
 #include "core/support/error.hpp"
@@ -205,7 +206,7 @@ void print_figures(const std::vector<std::string>& files, std::uint64_t records,
   }
   const analysis::Summary shown =
       summary ? std::move(*summary) : analysis::summarise_work(open(timeline::Depth::events));
-  std::fputs(analysis::as_closing_text(shown).c_str(), stderr);
+  std::fputs(analysis::as_closing_text(screen_of(stderr), shown).c_str(), stderr);
   if (!summary) {
     say(concat("The findings are left to `tracebay summary`: ", obstacle));
   }

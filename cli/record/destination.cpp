@@ -45,12 +45,8 @@ Destination::Destination(const std::optional<std::string>& name, const std::stri
     folder_ = default_name(program);
   } else if (folder_.empty()) {
     throw invalid_argument("--output: the name is empty");
-  } else if (is_parquet_path(folder_)) {
-    throw invalid_argument(
-        "record writes no Parquet: record to a capture folder, and then run tracebay export "
-        "CAPTURE -o " +
-        folder_);
   }
+  refuse_parquet("record", folder_);
   std::optional<std::string> rank_prefix;
   const std::optional<Rank> rank = launcher_rank();
   if (rank) {

@@ -18,7 +18,7 @@ libtracebay = shared_library(
   'status.cpp',
   'temporary_folder.cpp',
   'triggers.cpp',
-  dependencies: [session_dep, capture_input_dep, export_dep, any_libc_dep.partial_dependency(includes: true)],
+  dependencies: [session_dep, embedded_trace_dep, any_libc_dep.partial_dependency(includes: true)],
   # The ABI check reads the types from here.
   c_args: get_option('tests') ? '-g' : [],
   gnu_symbol_visibility: 'inlineshidden',
@@ -43,14 +43,3 @@ shared_module(
 )
 
 tracebay_dep = declare_dependency(link_with: libtracebay, dependencies: abi_dep)
-
-if not get_option('python')
-  # Relative to its own folder, so that an install can move.
-  import('pkgconfig').generate(
-    name: 'tracebay',
-    description: 'Accelerator tracing runtime',
-    version: meson.project_version(),
-    libraries: ['-L${libdir}', '-ltracebay'],
-    variables: ['plugindir=${libdir}/tracebay/plugins'],
-  )
-endif

@@ -11,6 +11,42 @@ unsigned byte_at(std::string_view text, std::size_t index) {
   return static_cast<unsigned char>(text[index]);
 }
 
+// Controls, the separators of lines and paragraphs, and all that sets the direction of text.
+bool steers_terminal(char32_t code) {
+  return code < ' ' || (code >= 0x7f && code <= 0x9f) || code == 0x061c || code == 0x200e ||
+         code == 0x200f || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string hex_digits(char32_t code, unsigned count) {
+  std::string digits;
+  while (count-- != 0) {
+    digits += "0123456789abcdef"[(code >> (4 * count)) & 0xfU];
+  }
+  return digits;
+}
+
+std::string with_escapes(std::string_view text, std::string (*escape)(char32_t)) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~'; };
+    if (const auto* end = std::ranges::find_if_not(text, is_plain); end != text.begin()) {
+      result.append(text.begin(), end);
+      text = {end, text.end()};
+      continue;
+    }
+    const std::size_t length = utf8_length(text);
+    const std::string_view character = length != 0 ? text.substr(0, length) : replacement_character;
+    if (const char32_t code = code_point(character); steers_terminal(code)) {
+      result += escape(code);
+    } else {
+      result += character;
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -55,6 +91,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return result;
 }
 
+std::string alternatives(std::vector<std::string> words) {
+  const std::string last = words.back();
+  words.pop_back();
+  return words.empty() ? last : concat(join(words, ", "), " or ", last);
+}
+
 std::size_t utf8_length(std::string_view text) {
   if (text.empty()) {
     return 0;
@@ -81,6 +123,14 @@ std::size_t utf8_length(std::string_view text) {
   return length;
 }
 
+char32_t code_point(std::string_view character) {
+  char32_t code = byte_at(character, 0) & (0xffU >> character.size());
+  for (std::size_t index = 1; index < character.size(); ++index) {
+    code = code << 6U | (byte_at(character, index) & 0x3fU);
+  }
+  return code;
+}
+
 bool is_utf8(std::string_view text) {
   unsigned char bits = 0;
   for (const char byte : text) {
@@ -104,19 +154,15 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  const std::string valid = valid_utf8(text);
-  std::string result;
-  for (std::size_t index = 0; index < valid.size(); ++index) {
-    const bool c1_control = byte_at(valid, index) == 0xc2 && byte_at(valid, index + 1) < 0xa0;
-    const unsigned byte = byte_at(valid, c1_control ? ++index : index);
-    if (c1_control || byte < 0x20 || byte == 0x7f) {
-      result += {'\\', 'x', digits[byte >> 4U], digits[byte & 0xfU]};
-    } else {
-      result += valid[index];
-    }
-  }
-  return result;
+  return with_escapes(text, [](char32_t code) {
+    return code <= 0xff ? "\\x" + hex_digits(code, 2) : "\\u" + hex_digits(code, 4);
+  });
+}
+
+std::string printable_json(std::string_view json) {
+  return with_escapes(json, [](char32_t code) {
+    return code < ' ' ? std::string(1, static_cast<char>(code)) : "\\u" + hex_digits(code, 4);
+  });
 }
 
 }  // namespace tracebay

@@ -15,11 +15,12 @@ using Unit = std::pair<std::string_view, double>;
 // Negative if it makes no sense, or is too large for sums of such to fit 63 bits.
 double amount_of(std::string_view text, std::span<const Unit> units) {
   constexpr double most = 1e18;
+  text.remove_prefix(text.starts_with('+') ? 1 : 0);
   double number = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
   for (const auto& [name, factor] : units) {
     if (error == std::errc() && trimmed({rest, text.end()}) == name && number * factor <= most) {
-      return std::ceil(number * factor);
+      return std::round(number * factor);
     }
   }
   return -1;
@@ -30,6 +31,8 @@ double amount_of(std::string_view text, std::span<const Unit> units) {
 std::chrono::nanoseconds parse_time(std::string_view text, const std::string& place,
                                     bool may_be_zero) {
   constexpr auto units = std::to_array<Unit>({{"", 1e9},
+                                              {"ns", 1},
+                                              {"us", 1e3},
                                               {"ms", 1e6},
                                               {"s", 1e9},
                                               {"m", 6e10},

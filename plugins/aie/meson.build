@@ -10,6 +10,12 @@ aie_includes_dep = declare_dependency(include_directories: '.', dependencies: sd
 aie_link_args = ['-Wl,--gc-sections', '-Wl,-z,nodelete', '-Wl,-z,now']
 aie_link_args += sanitized ? [] : ['-Wl,--no-undefined']
 
+# What the oldest C++ runtime lacks comes from the compiler's own archive.
+oldest_runtime_args = []
+if get_option('oldest_libstdcxx') != ''
+  oldest_runtime_args = ['-nostdlib++', '-Wl,' + get_option('oldest_libstdcxx') + ',-l:libstdc++.a', '-lm']
+endif
+
 # Everything that needs no XRT.
 aie_logic_dep = declare_dependency(
   link_with: static_library(
@@ -52,7 +58,9 @@ shared_module(
   'xrt/xrt.cpp',
   dependencies: aie_logic_dep,
   kwargs: plugin_kwargs + {'install_dir': plugin_dir / 'aie'},
-  link_args: aie_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'xrt/backend.map'],
+  link_args: aie_link_args
+  + oldest_runtime_args
+  + ['-Wl,--version-script=' + meson.current_source_dir() / 'xrt/backend.map'],
   link_depends: 'xrt/backend.map',
   install: true,
 )

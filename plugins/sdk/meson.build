@@ -18,17 +18,4 @@ endif
 
 sdk_dep = declare_dependency(include_directories: '.', dependencies: [abi_dep, dl_dep, threads_dep])
 
-install_subdir('tracebay/sdk', install_dir: get_option('includedir') / 'tracebay')
-
-# A wheel too has all that a plugin is built against.
-if get_option('python')
-  in_wheel = {'install_dir': package_dir / 'include/tracebay', 'install_tag': 'python-runtime'}
-  install_subdir('tracebay/sdk', kwargs: in_wheel)
-  install_data('../../abi/tracebay/plugin.h', kwargs: in_wheel)
-  configure_file(
-    input: 'wheel.pc.in',
-    output: 'tracebay.pc',
-    configuration: {'version': meson.project_version()},
-    kwargs: in_wheel + {'install_dir': lib_dir / 'pkgconfig'},
-  )
-endif
+install_subdir('tracebay/sdk', install_dir: include_dir / 'tracebay', install_tag: devel_tag)

@@ -21,13 +21,13 @@ using sdk::python_symbol;
 
 constexpr const char* capsule_name = "arrow_array_stream";
 
-std::string printable_json(std::string_view text) { return timeline::json_string(printable(text)); }
+std::string shown_as_json(std::string_view text) { return timeline::json_string(printable(text)); }
 
 std::string json_array(const auto& items, auto text_of) {
   std::vector<std::string> texts;
   texts.reserve(items.size());
   for (const auto& item : items) {
-    texts.push_back(printable_json(std::invoke(text_of, item)));
+    texts.push_back(shown_as_json(std::invoke(text_of, item)));
   }
   return concat("[", join(texts, ","), "]");
 }
@@ -36,13 +36,13 @@ std::string describe_job(const Job& job) {
   return concat(R"({"tables":)", json_array(table_names, std::identity()),       //
                 R"(,"shards":)", json_array(job.shards(), &Shard::label),        //
                 R"(,"warnings":)", json_array(job.warnings(), std::identity()),  //
-                R"(,"clocks":)", printable_json(job.describe_clocks()), "}");
+                R"(,"clocks":)", shown_as_json(job.describe_clocks()), "}");
 }
 
 std::string describe_failure(const std::exception& failure) {
   const auto* error = dynamic_cast<const Error*>(&failure);
   const bool is_misuse = error != nullptr && error->status() == TRACEBAY_INVALID_ARGUMENT;
-  return concat(R"({"error":)", printable_json(failure.what()), R"(,"is_misuse":)",
+  return concat(R"({"error":)", shown_as_json(failure.what()), R"(,"is_misuse":)",
                 is_misuse ? "true" : "false", "}");
 }
 
@@ -61,6 +61,10 @@ PyObject* capsule_of(const ArrowArrayStream& stream) {
       new ArrowArrayStream(stream), capsule_name, free_capsule);
 }
 
+std::optional<std::string> if_given(const char* text) {
+  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
+}
+
 // Making a stream reads nothing, so it can lack only memory.
 PyObject* no_memory() { return python_symbol<PyObject*()>("PyErr_NoMemory")(); }
 
@@ -75,16 +79,13 @@ extern "C" {
 
 // Its description says whether it failed. Null without memory.
 [[gnu::visibility("default")]] Opened* tracebay_tables_open(const char* const* paths,
-                                                            std::size_t count, const double* from,
-                                                            const double* to, const char* steps,
+                                                            std::size_t count, const char* from,
+                                                            const char* to, const char* steps,
                                                             bool own_clocks) try {
   auto opened = std::make_unique<Opened>();
   try {
     const import::InputOptions options{
-        .part = timeline::parse_selection(
-            from != nullptr ? std::optional(*from) : std::nullopt,
-            to != nullptr ? std::optional(*to) : std::nullopt,
-            steps != nullptr ? std::optional<std::string>(steps) : std::nullopt),
+        .part = timeline::parse_selection(if_given(from), if_given(to), if_given(steps)),
         .clocks = own_clocks ? import::Clocks::own : import::Clocks::shifted};
     opened->job = std::make_shared<Job>(std::vector<std::string>(paths, paths + count), options);
     opened->description = describe_job(*opened->job);

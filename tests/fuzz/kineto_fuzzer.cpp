@@ -53,7 +53,7 @@ void check_comparison(analysis::Summary summary) {
   if (!run.figures.estimates.empty()) {
     const analysis::Comparison comparison = analysis::compare(run, run, 0);
     require(!comparison.regression);
-    require_utf8(analysis::as_text(comparison, analysis::usual_top_rows));
+    require_utf8(analysis::as_text({}, comparison, analysis::usual_top_rows));
   }
 }
 
@@ -67,7 +67,7 @@ void check_views(const analysis::Summary& summary) {
       require(total_of(part.idle) == part.time.idle());
     }
   }
-  require_utf8(analysis::as_text(summary));
+  require_utf8(analysis::as_text({.width = analysis::Screen::least_width}, summary));
   require(analysis::as_html(summary, "title").size() <= analysis::max_report_size);
   static std::FILE* const nowhere = std::fopen("/dev/null", "we");
   analysis::write_csv(summary, nowhere);

@@ -2,13 +2,13 @@
 # libFuzzer; otherwise it is a test that replays that corpus.
 # Each row: NAME, its other sources, its dependencies.
 fuzzers = []
-fuzzers += [['capture', [], [capture_input_dep, export_dep, json_dep]]]
+fuzzers += [['capture', [], [embedded_trace_dep, json_dep]]]
 fuzzers += [['packing', [], [format_dep, zstd_dep]]]
 fuzzers += [['config', [], [session_dep]]]
 foreach name : is_variable('aie_logic_dep') ? ['aie_config', 'aie_elf', 'aie_result'] : []
   fuzzers += [[name, [], [aie_logic_dep]]]
 endforeach
-fuzzers += [['kineto', [], [input_dep, analysis_dep]]]
+fuzzers += [['kineto', [], [trace_dep]]]
 
 foreach fuzzer : fuzzers
   program = executable(

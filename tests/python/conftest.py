@@ -81,7 +81,8 @@ def pip(peer):
 
     def run(runner, interpreter, *arguments):
         offline = ["--no-index", "--no-cache-dir", "--find-links", peer("python-build")]
-        env = {"MESON": shutil.which("meson")}
+        env = {"MESON": shutil.which("meson"), "TMPDIR": runner.folder}
+        env["CCACHE_BASEDIR"] = SOURCE if SOURCE in arguments else runner.folder
         runner.execute(interpreter, "-m", "pip", *arguments, *offline, *settings, env=env)
 
     return run

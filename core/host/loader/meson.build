@@ -6,7 +6,7 @@ loader_dep = declare_dependency(
     'plugin.cpp',
     'selection.cpp',
     cpp_args: '-DBOOST_DLL_USE_STD_FS',
-    dependencies: [support_dep, dl_dep, dependency('boost', include_type: 'system')],
+    dependencies: [support_dep, dl_dep, boost_dep],
     kwargs: core_kwargs,
   ),
   dependencies: [support_dep, dl_dep],

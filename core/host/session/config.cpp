@@ -136,6 +136,27 @@ std::uint64_t number_of(const Json& value, const std::string& place, std::uint32
   return static_cast<std::uint64_t>(number);
 }
 
+// A key such as stop_wait_ms takes a number in its own unit, or a text such as "5s".
+bool has_unit(const Json& value) {
+  const std::string text = value.is_string() ? trimmed_lower(value.get<std::string>()) : "";
+  return !text.empty() && text.back() >= 'a' && text.back() <= 'z';
+}
+
+Json megabytes_of(const Json& value, const std::string& place) {
+  constexpr std::uint64_t megabyte = 1U << 20U;
+  return has_unit(value)
+             ? Json((parse_size(value.get<std::string>(), place) + megabyte - 1) / megabyte)
+             : value;
+}
+
+Json milliseconds_of(const Json& value, const std::string& place) {
+  if (!has_unit(value)) {
+    return value;
+  }
+  const auto time = parse_time(value.get<std::string>(), place, /*may_be_zero=*/true);
+  return std::chrono::ceil<std::chrono::milliseconds>(time).count();
+}
+
 std::int32_t detail_of(const Json& value, const std::string& place) {
   const std::string level = value.is_string() ? trimmed_lower(value.get<std::string>()) : "";
   if (level != "light" && level != "normal" && level != "full") {
@@ -215,11 +236,12 @@ bool set_key(Config& config, const std::string& key, const Json& value, const st
   } else if (key == "detail") {
     config.chosen_detail = detail_of(value, place);
   } else if (key == "memory_budget_mb") {
-    config.memory_budget = number_of(value, place, 1, max_budget_mb) << 20U;
+    config.memory_budget = number_of(megabytes_of(value, place), place, 1, max_budget_mb) << 20U;
   } else if (key == "min_free_mb") {
-    config.min_free = number_of(value, place, 0, max_min_free_mb) << 20U;
+    config.min_free = number_of(megabytes_of(value, place), place, 0, max_min_free_mb) << 20U;
   } else if (key == "stop_wait_ms") {
-    config.stop_wait = std::chrono::milliseconds(number_of(value, place, 0, max_stop_wait_ms));
+    config.stop_wait = std::chrono::milliseconds(
+        number_of(milliseconds_of(value, place), place, 0, max_stop_wait_ms));
   } else if (key == "backends") {
     config.backends = backends_of(value, place);
   } else if (key == "keep" || key == "keep_size") {

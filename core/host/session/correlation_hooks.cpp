@@ -82,7 +82,8 @@ void forget_after_fork() {
   count = 0;
 }
 
-std::uint32_t push(capture::Producer& producer, std::uint32_t scope, std::uint64_t id) {
+[[gnu::noinline]] std::uint32_t push(capture::Producer& producer, std::uint32_t scope,
+                                     std::uint64_t id) {
   const std::uint32_t told = count;
   call_each(producer, told, [&](const Hook& hook) {
     if (hook.extension.push != nullptr) {

@@ -39,7 +39,8 @@ void write_ended(const capture::WriteTurn& turn, const Entry& entry, const Descr
 
 }  // namespace
 
-std::uint64_t start(const capture::WriteTurn& turn, const Described& range) noexcept {
+[[gnu::noinline]] std::uint64_t start(const capture::WriteTurn& turn,
+                                      const Described& range) noexcept {
   const std::uint64_t id = spans::new_id(turn);
   const bool kept = guarded_call(false, [&] {
     Entry entry(range.size);
@@ -58,7 +59,8 @@ std::uint64_t start(const capture::WriteTurn& turn, const Described& range) noex
   return kept ? id : 0;
 }
 
-bool finish(const capture::WriteTurn& turn, std::uint64_t id, const Described& more) noexcept {
+[[gnu::noinline]] bool finish(const capture::WriteTurn& turn, std::uint64_t id,
+                              const Described& more) noexcept {
   std::unique_lock lock(table()->mutex);
   const auto range = table()->entries.extract(id);
   if (range.empty()) {

@@ -3,7 +3,7 @@
 namespace tracebay::session::spans {
 
 // Vendors keep a stack, so spans that began inside this one come off first, and go back on.
-void unhook(capture::Producer& producer, Span& span) {
+[[gnu::noinline]] void unhook(capture::Producer& producer, Span& span) {
   const std::span<Span> all = producer.spans.all();
   const std::span<Span> inner(&span + 1, all.data() + all.size());
   for (auto other = inner.rbegin(); other != inner.rend(); ++other) {

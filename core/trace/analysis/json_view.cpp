@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/support/text.hpp"
 #include "core/trace/analysis/counters/counter_views.hpp"
 #include "core/trace/analysis/idle/idle_views.hpp"
 #include "core/trace/analysis/ranks/rank_views.hpp"
@@ -216,7 +217,7 @@ void JsonOutput::object(const std::function<void()>& write_members) {
   write_members();
   writer_.EndObject();
   if (file_ != nullptr) {
-    std::fwrite(buffer_.GetString(), 1, buffer_.GetSize(), file_);
+    std::fputs(printable_json(text()).c_str(), file_);
     buffer_.Clear();
   }
 }

@@ -14,6 +14,7 @@ namespace tracebay::analysis {
 using Cells = std::vector<std::string>;
 using Columns = std::vector<TextTable::Column>;
 inline constexpr auto left = TextTable::left;
+inline constexpr auto heads_row = TextTable::heads_row;
 inline constexpr std::size_t list_rows = 32;
 
 template <typename T>
@@ -26,12 +27,21 @@ inline std::string more_text(std::size_t count, std::size_t shown) {
   return count <= shown ? "" : "  and " + counted(count - shown, "more", "more") + "\n";
 }
 
-// A blank line, the title and the first `limit` items, or nothing if there are none. A `width`
-// keeps the table within that many characters.
+// It follows a blank line.
+inline std::string heading(const Screen& screen, const std::string& title) {
+  return "\n" + screen.styled(Style::title, screen.line(title));
+}
+
+// For tables that have any number of columns, and so need a limit in a pipe too.
+inline Screen with_width(Screen screen) {
+  screen.width = screen.width.value_or(screen.page_width());
+  return screen;
+}
+
+// A heading and the first `limit` items, or nothing if there are none.
 template <typename Item, typename CellsOf>
-std::string listing(const std::string& title, const Columns& columns,
-                    const std::vector<Item>& items, std::size_t limit, CellsOf cells_of,
-                    std::optional<std::size_t> width = {}) {
+std::string listing(const Screen& screen, const std::string& title, const Columns& columns,
+                    const std::vector<Item>& items, std::size_t limit, CellsOf cells_of) {
   if (items.empty()) {
     return {};
   }
@@ -39,8 +49,7 @@ std::string listing(const std::string& title, const Columns& columns,
   for (const Item& item : std::span(items).first(std::min(limit, items.size()))) {
     table.add(cells_of(item));
   }
-  return "\n" + printable(title) + "\n" + (width ? table.text_within(*width) : table.text()) +
-         more_text(items.size(), limit);
+  return heading(screen, title) + table.text(screen) + more_text(items.size(), limit);
 }
 
 // Empty with one process, which drops the column.

@@ -20,7 +20,7 @@ std::string state_name(State state) {
   return names.at(static_cast<std::size_t>(state));
 }
 
-std::string open_text(const JudgedProcess& process) {
+std::string open_text(const Screen& screen, const JudgedProcess& process) {
   constexpr auto left = TextTable::left;
   TextTable table({{"Where", left}, {"For"}, {"Open", left}});
   for (const timeline::ThreadStatus& thread : process.threads) {
@@ -38,10 +38,10 @@ std::string open_text(const JudgedProcess& process) {
   for (const timeline::StreamStatus& stream : process.streams) {
     table.add({stream.name, time_text(stream.work.age), stream.work.name});
   }
-  return process.threads.empty() && process.streams.empty() ? "" : table.text();
+  return process.threads.empty() && process.streams.empty() ? "" : table.text(screen);
 }
 
-std::string process_text(const JudgedProcess& judged) {
+std::string process_text(const Screen& screen, const JudgedProcess& judged) {
   const timeline::Process& process = judged.process;
   std::string line = timeline::owner(process) + " (" + process.program;
   if (process.rank) {
@@ -57,7 +57,7 @@ std::string process_text(const JudgedProcess& judged) {
   if (judged.unseen_threads != 0) {
     line += ", " + std::to_string(judged.unseen_threads) + " more threads not shown";
   }
-  return printable(line) + "\n" + open_text(judged);
+  return screen.styled(Style::title, screen.line(line)) + open_text(screen, judged);
 }
 
 void write_span(const OpenSpan& span, JsonOutput& out) {
@@ -155,14 +155,14 @@ constexpr auto metrics = std::to_array<StatusMetric>({
 
 }  // namespace
 
-std::string status_as_text(const Verdict& verdict) {
+std::string status_as_text(const Screen& screen, const Verdict& verdict) {
   std::string text;
   for (const JudgedProcess& process : verdict.processes) {
-    text += process_text(process);
+    text += process_text(screen, process);
   }
   text += "\n";
   for (const std::string& sentence : verdict.sentences) {
-    text += printable(sentence) + "\n";
+    text += screen.styled(Style::bad, screen.line(sentence));
   }
   if (!verdict.sentences.empty()) {
     return text;
@@ -187,7 +187,7 @@ std::string status_as_json(const Verdict& verdict) {
       write_process(process, out);
     });
   });
-  return concat(out.text(), "\n");
+  return printable_json(out.text()) + "\n";
 }
 
 std::string status_as_prometheus(const Verdict& verdict) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <numeric>
 #include <span>
 
 #include "core/support/text.hpp"
@@ -13,6 +12,9 @@ namespace tracebay::analysis {
 namespace {
 
 constexpr std::size_t max_cell_width = 72;
+constexpr std::size_t readable_width = 24;  // Of a name that had to be shortened.
+constexpr std::size_t least_cell_width = 6;
+constexpr std::size_t column_gap = 2;
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
 
@@ -26,6 +28,14 @@ std::size_t offset_of_character(std::string_view text, std::size_t index) {
     offset += utf8_length(text.substr(offset));
   }
   return offset;
+}
+
+std::string shortened_to_width(const std::string& text, std::size_t width) {
+  std::string shown = text;
+  for (std::size_t limit = width; display_width(shown) > width && limit > 2; --limit) {
+    shown = shortened(text, limit);
+  }
+  return shown;
 }
 
 std::string fixed(double value, int decimals) {
@@ -49,99 +59,100 @@ std::string in_units(std::int64_t amount, std::span<const char* const> units) {
 TextTable::TextTable(const std::vector<Column>& columns) {
   std::vector<std::string> titles;
   for (const Column& column : columns) {
-    aligns_.push_back(column.align);
+    layouts_.push_back(column.layout);
     titles.push_back(column.title);
   }
   add(std::move(titles));
 }
 
 void TextTable::add(std::vector<std::string> cells) {
-  cells.resize(aligns_.size());
+  cells.resize(layouts_.size());
   for (std::string& cell : cells) {
     cell = shortened(printable(cell), max_cell_width);
   }
   rows_.push_back(std::move(cells));
 }
 
-std::size_t TextTable::width_of(std::size_t column) const {
+std::size_t TextTable::width_of(const Block& block) {
   std::size_t width = 0;
-  for (const auto& row : std::span(rows_).subspan(1)) {
-    width = std::max(width, character_count(row[column]));
+  for (const Place& place : block) {
+    width += column_gap + place.width;
   }
-  return width == 0 ? 0 : std::max(width, character_count(rows_[0][column]));
+  return width;
 }
 
-void TextTable::narrow(std::size_t column, std::size_t width) {
-  for (auto& row : rows_) {
-    row[column] = shortened(row[column], width);
+TextTable::Block TextTable::whole() const {
+  Block block;
+  for (std::size_t column = 0; column < layouts_.size(); ++column) {
+    std::size_t width = 0;
+    for (const auto& row : std::span(rows_).subspan(1)) {
+      width = std::max(width, display_width(row[column]));
+    }
+    if (width != 0) {
+      block.push_back({column, std::max(width, display_width(rows_[0][column]))});
+    }
   }
+  return block;
 }
 
-std::string TextTable::text() const {
-  std::vector<std::size_t> columns(aligns_.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return text_of(columns);
+// Takes from the widest text, until the block fits or none is wider than `least`.
+TextTable::Block TextTable::squeezed(Block block, std::size_t limit, std::size_t least) const {
+  const auto text_width = [&](const Place& place) {
+    return layouts_[place.column] == right ? 0 : place.width;
+  };
+  while (width_of(block) > limit) {
+    Place& widest = *std::ranges::max_element(block, {}, text_width);
+    if (text_width(widest) <= least) {
+      break;
+    }
+    --widest.width;
+  }
+  return block;
 }
 
-std::string TextTable::text_within(std::size_t limit) const {
-  constexpr std::size_t gap = 2;
-  if (aligns_.size() < 2) {
-    return text();
+std::vector<TextTable::Block> TextTable::blocks_within(std::size_t limit) const {
+  Block rest = whole();
+  if (const Block one = squeezed(rest, limit, readable_width); width_of(one) <= limit) {
+    return {one};
   }
-  std::size_t widest = 0;
-  for (std::size_t column = 1; column < aligns_.size(); ++column) {
-    widest = std::max(widest, width_of(column));
+  const auto is_head = [&](const Place& place) { return layouts_[place.column] == heads_row; };
+  const auto heads_end =
+      std::max(std::ranges::stable_partition(rest, is_head).begin(), rest.begin() + 1);
+  const Block heads = squeezed({rest.begin(), heads_end}, limit / 2, least_cell_width);
+  const std::size_t room = std::max(limit, width_of(heads) + column_gap + least_cell_width) -
+                           width_of(heads) - column_gap;
+  std::vector<Block> blocks{heads};
+  for (Place place : std::span(heads_end, rest.end())) {
+    place.width = std::min(place.width, room);
+    if (width_of(blocks.back()) + column_gap + place.width > limit) {
+      blocks.push_back(heads);
+    }
+    blocks.back().push_back(place);
   }
-  // The first column must fit beside any other, and gives up at most half of the line for that.
-  TextTable table = *this;
-  table.narrow(0, limit - 2 * gap - std::min(widest, limit / 2));
-  const std::size_t first = gap + table.width_of(0);
+  return blocks;
+}
+
+std::string TextTable::text(const Screen& screen) const {
   std::string text;
-  std::vector<std::size_t> block{0};
-  std::size_t used = first;
-  for (std::size_t column = 1; column < aligns_.size(); ++column) {
-    table.narrow(column, limit - first - gap);
-    const std::size_t width = table.width_of(column);
-    if (width != 0 && used + gap + width > limit) {
-      text += table.text_of(block) + "\n";
-      block = {0};
-      used = first;
-    }
-    block.push_back(column);
-    used += width != 0 ? gap + width : 0;
-  }
-  return text + table.text_of(block);
-}
-
-std::string TextTable::text_of(const std::vector<std::size_t>& columns) const {
-  std::vector<std::string> lines(rows_.size());
-  for (const std::size_t column : columns) {
-    const std::size_t width = width_of(column);
-    if (width == 0) {
-      continue;
-    }
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
-      const std::string& cell = rows_[row][column];
-      const std::string gap(width - character_count(cell), ' ');
-      lines[row] += "  " + (aligns_[column] == left ? cell + gap : gap + cell);
-    }
-  }
-  std::string text;
-  for (const std::string& line : lines) {
-    text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
+  for (const Block& block : blocks_within(screen.width.value_or(SIZE_MAX))) {
+    text += (text.empty() ? "" : "\n") + text_of(block, screen);
   }
   return text;
 }
 
-std::string paragraph(const std::string& text, std::size_t indent) {
-  std::string lines;
-  std::size_t used = page_width;
-  for (const std::string& word : split(printable(text), ' ')) {
-    const bool fits = used + 1 + word.size() <= page_width;
-    lines.append(fits ? " " : "\n" + std::string(indent, ' ')).append(word);
-    used = (fits ? used + 1 : indent) + word.size();
+std::string TextTable::text_of(const Block& block, const Screen& screen) const {
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string line;
+    for (const auto& [column, width] : block) {
+      const std::string cell = shortened_to_width(row[column], width);
+      const std::string padding(width - std::min(width, display_width(cell)), ' ');
+      line.append(column_gap, ' ') += layouts_[column] == right ? padding + cell : cell + padding;
+    }
+    line.resize(line.find_last_not_of(' ') + 1);
+    text += (text.empty() ? screen.styled(Style::faint, line) : line) + '\n';
   }
-  return lines;
+  return text;
 }
 
 std::string shortened(std::string_view text, std::size_t limit) {

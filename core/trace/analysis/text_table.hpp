@@ -7,16 +7,17 @@
 #include <string_view>
 #include <vector>
 
-namespace tracebay::analysis {
+#include "core/trace/analysis/screen.hpp"
 
-inline constexpr std::size_t page_width = 100;
+namespace tracebay::analysis {
 
 class TextTable {
 public:
-  enum Align : std::uint8_t { left, right };
+  // Numbers lie to the right, and texts to the left. A text may tell which row it is.
+  enum Layout : std::uint8_t { right, left, heads_row };
   struct Column {
     std::string title;
-    Align align = right;
+    Layout layout = right;
   };
 
   explicit TextTable(const std::vector<Column>& columns);
@@ -24,24 +25,27 @@ public:
   // Cells may hold any bytes: control characters are escaped, and long texts are shortened.
   void add(std::vector<std::string> cells);
 
-  // Indented by two spaces. Columns without content are left out.
-  [[nodiscard]] std::string text() const;
-
-  // The same within `limit` characters a line. Columns that find no room continue in further
-  // blocks, each under the first column.
-  [[nodiscard]] std::string text_within(std::size_t limit) const;
+  // Indented by two spaces. Columns without content are left out. To fit the screen, long texts
+  // are shortened further. If that is not enough, columns continue in further blocks, each with
+  // those that head the rows, or else with the first.
+  [[nodiscard]] std::string text(const Screen& screen) const;
 
 private:
-  [[nodiscard]] std::size_t width_of(std::size_t column) const;  // 0 without content.
-  [[nodiscard]] std::string text_of(const std::vector<std::size_t>& columns) const;
-  void narrow(std::size_t column, std::size_t width);
+  struct Place {
+    std::size_t column;
+    std::size_t width;
+  };
+  using Block = std::vector<Place>;
 
-  std::vector<Align> aligns_;
+  static std::size_t width_of(const Block& block);
+  [[nodiscard]] Block whole() const;
+  [[nodiscard]] Block squeezed(Block block, std::size_t limit, std::size_t least) const;
+  [[nodiscard]] std::vector<Block> blocks_within(std::size_t limit) const;
+  [[nodiscard]] std::string text_of(const Block& block, const Screen& screen) const;
+
+  std::vector<Layout> layouts_;
   std::vector<std::vector<std::string>> rows_;  // The titles first.
 };
-
-// Any text as lines of the page's width. Each starts with a line break and `indent` spaces.
-std::string paragraph(const std::string& text, std::size_t indent = 5);
 
 // Valid UTF-8 of at most `limit` characters, with "..." for what is cut out of the middle.
 std::string shortened(std::string_view text, std::size_t limit);

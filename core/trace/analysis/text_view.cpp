@@ -29,8 +29,8 @@ Cells breakdown_cells(const Breakdown& time) {
                        percent_text(time.busy(), time.span)};
 }
 
-std::string activities_text(const Summary& summary, const std::string& title, std::size_t limit,
-                            bool (*wanted)(const Activity&)) {
+std::string activities_text(const Screen& screen, const Summary& summary, const std::string& title,
+                            std::size_t limit, bool (*wanted)(const Activity&)) {
   std::vector<const Activity*> rows;
   std::int64_t count = 0;
   std::int64_t total = 0;
@@ -42,8 +42,8 @@ std::string activities_text(const Summary& summary, const std::string& title, st
     }
   }
   return listing(
-      title + ": " + count_text(count) + " in " + time_text(total),
-      {{"Total"}, {"Share"}, {"Count"}, {"Mean"}, {"Max"}, {"Name", left}}, rows, limit,
+      screen, title + ": " + count_text(count) + " in " + time_text(total),
+      {{"Total"}, {"Share"}, {"Count"}, {"Mean"}, {"Max"}, {"Name", heads_row}}, rows, limit,
       [&](const Activity* row) {
         const Durations& time = row->time;
         return Cells{time_text(time.total),  percent_text(time.total, total),
@@ -52,9 +52,9 @@ std::string activities_text(const Summary& summary, const std::string& title, st
       });
 }
 
-std::string devices_text(const Summary& summary) {
-  const Columns columns{{"Rank", left}, {"Device", left}, {"Span"}};
-  return listing("Devices", columns + breakdown_columns() + Columns{{"Name", left}},
+std::string devices_text(const Screen& screen, const Summary& summary) {
+  const Columns columns{{"Rank", heads_row}, {"Device", heads_row}, {"Span"}};
+  return listing(screen, "Devices", columns + breakdown_columns() + Columns{{"Name", left}},
                  summary.devices, list_rows, [&](const DeviceFigures& device) {
                    return Cells{process_cell(summary, device.process), device.label,
                                 time_text(device.time.span)} +
@@ -62,7 +62,7 @@ std::string devices_text(const Summary& summary) {
                  });
 }
 
-std::string ranks_text(const Summary& summary) {
+std::string ranks_text(const Screen& screen, const Summary& summary) {
   if (summary.processes.size() < 2) {
     return {};
   }
@@ -70,8 +70,8 @@ std::string ranks_text(const Summary& summary) {
   std::vector<ProcessFigures> processes = summary.processes;
   std::ranges::stable_partition(processes, &ProcessFigures::is_straggler);
   const Columns columns{{"Rank", left}, {"Host", left}, {"Mean step"}, {"Slowest in"}, {"Waited"}};
-  return listing("Ranks", columns + breakdown_columns() + Columns{{"Note", left}}, processes,
-                 list_rows, [](const ProcessFigures& process) {
+  return listing(screen, "Ranks", columns + breakdown_columns() + Columns{{"Note", left}},
+                 processes, list_rows, [](const ProcessFigures& process) {
                    Cells cells{process.label, process.host, "", "",
                                process.wait ? time_text(*process.wait) : ""};
                    if (process.steps.count != 0) {
@@ -83,24 +83,25 @@ std::string ranks_text(const Summary& summary) {
                  });
 }
 
-std::string steps_text(const Summary& summary) {
+std::string steps_text(const Screen& screen, const Summary& summary) {
   const Columns columns{{"Step"}, {"Slowest", left}, {"Time"}, {"Fastest"}};
-  return listing(
-      "Steps", columns + breakdown_columns() + Columns{{"Idle mostly", left}, {"Pace", left}},
-      summary.steps, list_rows, [&](const Step& step) {
-        const ProcessStep& slowest = step.processes[step.slowest];
-        const auto fastest = std::ranges::min_element(step.processes, {}, &ProcessStep::own_time);
-        return Cells{std::to_string(step.number), process_cell(summary, slowest.process),
-                     time_text(slowest.time.span),
-                     step.processes.size() > 1 ? time_text(fastest->own_time()) : ""} +
-               breakdown_cells(slowest.time) +
-               Cells{slowest.time.idle() != 0 && !summary.devices.empty()
-                         ? cause_names[main_cause(slowest.idle)]
-                         : "",
-                     slowest.pace != Pace::steady
-                         ? pace_names[static_cast<std::size_t>(slowest.pace)]
-                         : ""};
-      });
+  return listing(screen, "Steps",
+                 columns + breakdown_columns() + Columns{{"Idle mostly", left}, {"Pace", left}},
+                 summary.steps, list_rows, [&](const Step& step) {
+                   const ProcessStep& slowest = step.processes[step.slowest];
+                   const auto fastest =
+                       std::ranges::min_element(step.processes, {}, &ProcessStep::own_time);
+                   return Cells{std::to_string(step.number), process_cell(summary, slowest.process),
+                                time_text(slowest.time.span),
+                                step.processes.size() > 1 ? time_text(fastest->own_time()) : ""} +
+                          breakdown_cells(slowest.time) +
+                          Cells{slowest.time.idle() != 0 && !summary.devices.empty()
+                                    ? cause_names[main_cause(slowest.idle)]
+                                    : "",
+                                slowest.pace != Pace::steady
+                                    ? pace_names[static_cast<std::size_t>(slowest.pace)]
+                                    : ""};
+                 });
 }
 
 std::string bandwidth_text(const Traffic& traffic) {
@@ -109,8 +110,9 @@ std::string bandwidth_text(const Traffic& traffic) {
   return rate ? bytes_text(static_cast<std::int64_t>(std::min(*rate * 1e9, highest))) + "/s" : "-";
 }
 
-std::string copies_text(const Summary& summary) {
-  return listing("Copies", {{"Direction", left}, {"Count"}, {"Bytes"}, {"Time"}, {"Bandwidth"}},
+std::string copies_text(const Screen& screen, const Summary& summary) {
+  return listing(screen, "Copies",
+                 {{"Direction", left}, {"Count"}, {"Bytes"}, {"Time"}, {"Bandwidth"}},
                  summary.copies, list_rows, [](const DirectionTraffic& copies) {
                    const Traffic& traffic = copies.traffic;
                    return Cells{copies.direction, count_text(traffic.count),
@@ -120,7 +122,8 @@ std::string copies_text(const Summary& summary) {
 }
 
 // `copies` are those of one process and backend.
-std::string matrix_text(const Summary& summary, std::span<const DeviceTraffic> copies) {
+std::string matrix_text(const Screen& screen, const Summary& summary,
+                        std::span<const DeviceTraffic> copies) {
   std::set<std::int64_t> sources;
   std::set<std::int64_t> targets;
   std::map<std::pair<std::int64_t, std::int64_t>, std::string> cells;
@@ -135,8 +138,8 @@ std::string matrix_text(const Summary& summary, std::span<const DeviceTraffic> c
     title += owner.empty() ? "" : ", " + owner;
   }
   if (targets.size() > max_matrix_devices) {
-    return listing(title, {{"From"}, {"To"}, {"Copied"}}, std::vector(cells.begin(), cells.end()),
-                   list_rows, [](const auto& cell) {
+    return listing(screen, title, {{"From"}, {"To"}, {"Copied"}},
+                   std::vector(cells.begin(), cells.end()), list_rows, [](const auto& cell) {
                      const auto [from, to] = cell.first;
                      return Cells{std::to_string(from), std::to_string(to), cell.second};
                    });
@@ -145,7 +148,7 @@ std::string matrix_text(const Summary& summary, std::span<const DeviceTraffic> c
   for (const std::int64_t to : targets) {
     columns.push_back({"To " + std::to_string(to)});
   }
-  return listing(title, columns, std::vector(sources.begin(), sources.end()), list_rows,
+  return listing(screen, title, columns, std::vector(sources.begin(), sources.end()), list_rows,
                  [&](std::int64_t from) {
                    Cells row{std::to_string(from)};
                    for (const std::int64_t to : targets) {
@@ -155,27 +158,27 @@ std::string matrix_text(const Summary& summary, std::span<const DeviceTraffic> c
                  });
 }
 
-std::string matrices_text(const Summary& summary, std::size_t top_rows) {
+std::string matrices_text(const Screen& screen, const Summary& summary, std::size_t top_rows) {
   std::string text;
   std::size_t count = 0;
   for (std::span rest(summary.device_copies); !rest.empty(); ++count) {
     const auto end = std::ranges::find_if(rest, [&](const DeviceTraffic& copy) {
       return copy.process != rest[0].process || copy.backend != rest[0].backend;
     });
-    text += count < top_rows ? matrix_text(summary, {rest.begin(), end}) : "";
+    text += count < top_rows ? matrix_text(screen, summary, {rest.begin(), end}) : "";
     rest = {end, rest.end()};
   }
   return text + more_text(count, top_rows);
 }
 
-std::string launch_delay_text(const LaunchDelay& delay) {
+std::string launch_delay_text(const Screen& screen, const LaunchDelay& delay) {
   if (delay.time.count == 0) {
     return {};
   }
   TextTable table({{"Count"}, {"Min"}, {"Median"}, {"Mean"}, {"99%"}, {"Max"}});
   table.add({count_text(delay.time.count), time_text(delay.time.min), time_text(delay.median),
              time_text(delay.time.mean()), time_text(delay.p99), time_text(delay.time.max)});
-  return "\nLaunch delay\n" + table.text();
+  return heading(screen, "Launch delay") + table.text(screen);
 }
 
 std::string rate_cell(std::optional<double> rate) {
@@ -184,7 +187,7 @@ std::string rate_cell(std::optional<double> rate) {
 
 Columns owner_columns() {
   return {{"Device"}, {"Self"},     {"Backward"}, {"Host"},
-          {"Count"},  {"TFLOP/s*"}, {"GB/s*"},    {"Name", left}};
+          {"Count"},  {"TFLOP/s*"}, {"GB/s*"},    {"Name", heads_row}};
 }
 
 Cells owner_cells(const OwnerFigures& owner) {
@@ -199,29 +202,30 @@ Cells owner_cells(const OwnerFigures& owner) {
 }
 
 template <typename Owner>
-std::string model_note(const std::vector<Owner>& owners, std::size_t rows) {
+std::string model_note(const Screen& screen, const std::vector<Owner>& owners, std::size_t rows) {
   const auto is_modelled = [](const Owner& owner) { return owner.modelled.time != 0; };
   return std::ranges::any_of(first_of(owners, rows), is_modelled)
-             ? "  * modelled from the shapes, not measured\n"
+             ? screen.line("* modelled from the shapes, not measured", 2)
              : "";
 }
 
-std::string owners_text(const Summary& summary, std::size_t rows) {
-  return listing("Ranges", owner_columns(), summary.ranges, rows, owner_cells) +
-         listing("Operators", owner_columns(), summary.operators, rows, owner_cells) +
-         model_note(summary.operators, rows) +
-         listing("Operators by shape", owner_columns() + Columns{{"Inputs", left}, {"Type", left}},
-                 summary.shapes, rows,
+std::string owners_text(const Screen& screen, const Summary& summary, std::size_t rows) {
+  return listing(screen, "Ranges", owner_columns(), summary.ranges, rows, owner_cells) +
+         listing(screen, "Operators", owner_columns(), summary.operators, rows, owner_cells) +
+         model_note(screen, summary.operators, rows) +
+         listing(screen, "Operators by shape",
+                 owner_columns() + Columns{{"Inputs", left}, {"Type", left}}, summary.shapes, rows,
                  [](const ShapeFigures& shape) {
                    return owner_cells(shape) + Cells{shortened(shape.shapes, 48),
                                                      shape.types.substr(0, shape.types.find(','))};
                  }) +
-         model_note(summary.shapes, rows);
+         model_note(screen, summary.shapes, rows);
 }
 
-std::string lines_text(const std::vector<LineFigures>& lines, std::size_t top_rows) {
-  return listing("Python lines", {{"Device"}, {"Count"}, {"Line", left}}, lines, top_rows,
-                 [](const LineFigures& line) {
+std::string lines_text(const Screen& screen, const std::vector<LineFigures>& lines,
+                       std::size_t top_rows) {
+  return listing(screen, "Python lines", {{"Device"}, {"Count"}, {"Line", heads_row}}, lines,
+                 top_rows, [](const LineFigures& line) {
                    return Cells{time_text(line.device_time), count_text(line.device_count),
                                 without_upper_folders(line.name)};
                  });
@@ -245,7 +249,7 @@ std::string cell_text(const timeline::Cell& cell, const timeline::Column& column
   return is_duration ? time_text(*time) : std::visit(CellText{}, cell);
 }
 
-std::string results_text(const Summary& summary) {
+std::string results_text(const Screen& screen, const Summary& summary) {
   std::string text;
   for (const ResultTable& result : summary.tables) {
     const timeline::Table& table = result.content;
@@ -255,22 +259,21 @@ std::string results_text(const Summary& summary) {
           {with_unit(column.name, column.type != timeline::Type::duration ? column.unit : ""),
            column.type == timeline::Type::text ? left : TextTable::right});
     }
-    text += listing(
-        table.title + " (" + result.owner + ")", columns, table.rows, result_rows,
-        [&](const std::vector<timeline::Cell>& row) {
-          Cells cells;
-          for (const timeline::Column& column : table.columns) {
-            cells.push_back(cell_text(row.at(cells.size()), column));
-          }
-          return cells;
-        },
-        page_width);
+    text += listing(with_width(screen), table.title + " (" + result.owner + ")", columns,
+                    table.rows, result_rows, [&](const std::vector<timeline::Cell>& row) {
+                      Cells cells;
+                      for (const timeline::Column& column : table.columns) {
+                        cells.push_back(cell_text(row.at(cells.size()), column));
+                      }
+                      return cells;
+                    });
   }
   return text;
 }
 
-std::string unfinished_text(const Summary& summary, std::size_t top_rows) {
-  return listing("Unfinished work", {{"For"}, {"Process", left}, {"On", left}, {"Name", left}},
+std::string unfinished_text(const Screen& screen, const Summary& summary, std::size_t top_rows) {
+  return listing(screen, "Unfinished work",
+                 {{"For"}, {"Process", left}, {"On", left}, {"Name", heads_row}},
                  summary.unfinished, top_rows, [&](const UnfinishedWork& work) {
                    const std::int64_t age = summary.end - summary.origin - work.since;
                    return Cells{time_text(std::max<std::int64_t>(age, 0)),
@@ -278,10 +281,10 @@ std::string unfinished_text(const Summary& summary, std::size_t top_rows) {
                  });
 }
 
-std::string loss_text(const Summary& summary) {
-  std::string text = summary.loss.empty() ? "" : "\nLoss\n";
+std::string loss_text(const Screen& screen, const Summary& summary) {
+  std::string text = summary.loss.empty() ? "" : heading(screen, "Loss");
   for (const Loss& loss : summary.loss) {
-    text += "  " + printable(describe(loss)) + "\n";
+    text += screen.styled(Style::bad, screen.line(describe(loss), 2));
   }
   return text;
 }
@@ -293,36 +296,37 @@ std::string describe(const Loss& loss) {
          (loss.left_out ? " left out: " : " dropped: ") + loss.reason;
 }
 
-std::string as_text(const Summary& summary, std::size_t top_rows) {
+std::string as_text(const Screen& screen, const Summary& summary, std::size_t top_rows) {
   std::string text =
-      counted(summary.records, "record", "records") + " over " +
-      time_text(summary.end - summary.start) + ", " +
-      counted(summary.devices.size(), "device", "devices") + ", " +
-      counted(summary.processes.size(), "process", "processes") +
-      (summary.loss.empty() && summary.notices.empty() ? ", no loss reported\n" : "\n");
+      screen.line(counted(summary.records, "record", "records") + " over " +
+                  time_text(summary.end - summary.start) + ", " +
+                  counted(summary.devices.size(), "device", "devices") + ", " +
+                  counted(summary.processes.size(), "process", "processes") +
+                  (summary.loss.empty() && summary.notices.empty() ? ", no loss reported" : ""));
   if (summary.aged_out != 0) {
-    text += counted(summary.aged_out, "older record has", "older records have") + " aged out\n";
+    text += screen.line(counted(summary.aged_out, "older record has", "older records have") +
+                        " aged out");
   }
-  text += summary.clocks.empty() ? "" : summary.clocks + "\n";
-  text += steady_state_text(summary) + findings_text(summary);
-  text += activities_text(summary, "Kernels", top_rows,
+  text += summary.clocks.empty() ? "" : screen.line(summary.clocks);
+  text += steady_state_text(screen, summary) + findings_text(screen, summary);
+  text += activities_text(screen, summary, "Kernels", top_rows,
                           [](const Activity& row) { return row.group == Group::kernel; });
-  text += activities_text(summary, "API calls", top_rows,
+  text += activities_text(screen, summary, "API calls", top_rows,
                           [](const Activity& row) { return row.group == Group::api; });
-  return text + devices_text(summary) + idle_text(summary, list_rows, top_rows) +
-         copies_text(summary) + matrices_text(summary, top_rows) +
-         launch_delay_text(summary.launch_delay) + ranks_text(summary) +
-         collectives_text(summary, top_rows) + steps_text(summary) +
-         owners_text(summary, top_rows) + lines_text(summary.lines, top_rows) +
-         counters_text(summary, top_rows) + results_text(summary) +
-         unfinished_text(summary, top_rows) + loss_text(summary);
+  return text + devices_text(screen, summary) + idle_text(screen, summary, list_rows, top_rows) +
+         copies_text(screen, summary) + matrices_text(screen, summary, top_rows) +
+         launch_delay_text(screen, summary.launch_delay) + ranks_text(screen, summary) +
+         collectives_text(screen, summary, top_rows) + steps_text(screen, summary) +
+         owners_text(screen, summary, top_rows) + lines_text(screen, summary.lines, top_rows) +
+         counters_text(screen, summary, top_rows) + results_text(screen, summary) +
+         unfinished_text(screen, summary, top_rows) + loss_text(screen, summary);
 }
 
-std::string as_closing_text(const Summary& summary) {
-  return findings_text(summary) +
-         activities_text(summary, "Device work", closing_rows,
+std::string as_closing_text(const Screen& screen, const Summary& summary) {
+  return findings_text(screen, summary) +
+         activities_text(screen, summary, "Device work", closing_rows,
                          [](const Activity& row) { return row.work != no_work; }) +
-         results_text(summary);
+         results_text(screen, summary);
 }
 
 }  // namespace tracebay::analysis

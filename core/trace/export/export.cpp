@@ -40,13 +40,14 @@ const Format* find_format(const std::string& path) {
 
 bool is_export_path(const std::string& path) { return find_format(path) != nullptr; }
 
-void check_export_path(const std::string& path) {
+void check_export_path(const std::string& path, const std::vector<std::string>& others) {
   if (!is_export_path(path)) {
     std::vector<std::string> suffixes;
     suffixes.reserve(formats.size());
     for (const Format& format : formats) {
       suffixes.emplace_back(format.suffix);
     }
+    suffixes.insert(suffixes.end(), others.begin(), others.end());
     throw invalid_argument("cannot tell the format of " + path + ": its name must end in one of " +
                            join(suffixes, ", "));
   }

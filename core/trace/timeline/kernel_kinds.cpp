@@ -126,7 +126,7 @@ KernelKinds::KernelKinds() {
   }
 }
 
-Kind KernelKinds::of(std::string_view name) const {
+[[gnu::noinline]] Kind KernelKinds::of(std::string_view name) const {
   const std::string_view bare = bare_name(name);
   for (const auto& [pattern, kind] : users_) {
     if (matches(bare, pattern) || matches(name, pattern)) {

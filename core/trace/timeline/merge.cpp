@@ -15,7 +15,7 @@ namespace tracebay::timeline {
 namespace {
 
 // An input, and how its numbers change.
-struct Part {
+struct MergedInput {
   std::unique_ptr<Timeline> timeline;
   std::uint32_t first_source = 0;
   std::uint64_t correlation_offset = 0;
@@ -51,10 +51,10 @@ public:
     number_processes();
     find_borders();
     number_devices();
-    for (Part& part : parts_) {
+    for (MergedInput& part : parts_) {
       add_info(part);
     }
-    for (Part& part : parts_) {
+    for (MergedInput& part : parts_) {
       for (const auto& [category, kind] : info_.categories) {
         if (implied_kind(category, part.timeline->info().categories) !=
             implied_kind(category, info_.categories)) {
@@ -81,7 +81,7 @@ public:
 
   bool next(Batch& batch) override {
     for (; current_ < parts_.size(); go_to(current_ + 1)) {
-      Part& part = parts_[current_];
+      MergedInput& part = parts_[current_];
       if (part.timeline->next(batch)) {
         const bool foreign = &part.timeline->symbols() != &symbols();
         for (Event& event : batch.events) {
@@ -122,7 +122,7 @@ private:
              Cycles>
         known;
     std::int64_t spare_pid = first_spare_task_id;
-    for (Part& part : parts_) {
+    for (MergedInput& part : parts_) {
       const Info& own = part.timeline->info();
       part.earlier_processes = info_.processes.size();
       for (const Process& process : own.processes) {
@@ -175,7 +175,7 @@ private:
   // Processes had the first pick. Devices that lose theirs get the lowest free number.
   void number_devices() {
     std::map<std::tuple<std::uint32_t, std::string, std::int64_t, int>, std::int64_t> known;
-    for (Part& part : parts_) {
+    for (MergedInput& part : parts_) {
       const Info& own = part.timeline->info();
       std::map<std::pair<std::uint32_t, std::int64_t>, int> uses;  // An import may repeat an index.
       for (const Device& device : own.devices) {
@@ -198,7 +198,7 @@ private:
   }
 
   // Cycles share their rows, but each numbers the extra lanes of threads for itself.
-  void add_lane(Part& part, Lane lane) {
+  void add_lane(MergedInput& part, Lane lane) {
     const std::pair own(lane.pid, lane.tid);
     for (lane.pid = part.pid(lane.pid);; ++lane.tid) {
       const auto [known, is_new] = lanes_.try_emplace({lane.pid, lane.tid}, lane.thread);
@@ -214,7 +214,7 @@ private:
     }
   }
 
-  void add_info(Part& part) {
+  void add_info(MergedInput& part) {
     const Info& own = part.timeline->info();
     const bool first = info_.sources.empty();
     info_.start = first ? own.start : std::min(info_.start, own.start);
@@ -273,7 +273,7 @@ private:
     }
   }
 
-  static void renumber(const Part& part, Event& event) {
+  static void renumber(const MergedInput& part, Event& event) {
     event.source += part.first_source;
     event.states_kind |= part.disputed_categories.contains(event.category.text());
     const std::int64_t own_pid = event.pid;
@@ -306,7 +306,7 @@ private:
     }
   }
 
-  void adopt_symbols(Part& part, Event& event) {
+  void adopt_symbols(MergedInput& part, Event& event) {
     const auto adopt = [&](Symbol& symbol) {
       if (symbol.id() == 0) {
         return;
@@ -325,7 +325,7 @@ private:
     }
   }
 
-  std::vector<Part> parts_;
+  std::vector<MergedInput> parts_;
   std::size_t current_ = 0;
   bool is_at_a_border_ = false;
   std::optional<std::set<std::size_t>> wanted_;  // Processes.

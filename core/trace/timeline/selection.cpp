@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <limits>
 #include <string>
 #include <tuple>
 
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
+#include "core/support/units.hpp"
 #include "core/trace/timeline/sorter.hpp"
 
 namespace tracebay::timeline {
 namespace {
-
-constexpr double max_seconds = 1e9;
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
   std::uint64_t number = 0;
@@ -22,14 +20,8 @@ std::optional<std::uint64_t> parse_number(std::string_view text) {
   return error == std::errc() && stop == text.end() ? std::optional(number) : std::nullopt;
 }
 
-std::optional<std::int64_t> parse_seconds(std::optional<double> seconds, const std::string& flag) {
-  if (!seconds) {
-    return std::nullopt;
-  }
-  if (std::isnan(*seconds) || *seconds < 0 || *seconds > max_seconds) {
-    throw invalid_argument(flag + " takes seconds after the start of the trace, from 0 to 1e9");
-  }
-  return std::llrint(*seconds * 1e9);
+std::optional<std::int64_t> parse_moment(const std::optional<std::string>& text, const char* flag) {
+  return text ? std::optional(parse_time(*text, flag, /*may_be_zero=*/true).count()) : std::nullopt;
 }
 
 // Stretches of time that do not touch.
@@ -235,9 +227,10 @@ private:
 
 }  // namespace
 
-Selection parse_selection(std::optional<double> from, std::optional<double> to,
+Selection parse_selection(const std::optional<std::string>& from,
+                          const std::optional<std::string>& to,
                           const std::optional<std::string>& steps) {
-  Selection selection{parse_seconds(from, "--from"), parse_seconds(to, "--to")};
+  Selection selection{parse_moment(from, "--from"), parse_moment(to, "--to")};
   if (selection.from && selection.to && *selection.to < *selection.from) {
     throw invalid_argument("--to lies before --from");
   }

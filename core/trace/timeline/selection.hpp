@@ -26,8 +26,9 @@ struct Selection {
   [[nodiscard]] bool everything() const { return !from && !to && steps.empty(); }
 };
 
-// From a command line: seconds, and steps such as "3,5-7". Throws for values that make no sense.
-Selection parse_selection(std::optional<double> from, std::optional<double> to,
+// From a command line: times, and steps such as "3,5-7". Throws for values that make no sense.
+Selection parse_selection(const std::optional<std::string>& from,
+                          const std::optional<std::string>& to,
                           const std::optional<std::string>& steps);
 
 // What a selection has added to its input's notices.

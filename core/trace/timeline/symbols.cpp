@@ -15,7 +15,7 @@ const Symbols::Entry* Symbols::find(std::string_view text, std::uint32_t hash) c
   }
 }
 
-Symbol Symbols::intern(std::string_view text, std::uint32_t limit) {
+[[gnu::noinline]] Symbol Symbols::intern(std::string_view text, std::uint32_t limit) {
   const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
   const Entry* entry = find(text, hash);
   if (entry == nullptr) [[unlikely]] {

@@ -5,7 +5,7 @@ import json
 import os
 import weakref
 from collections.abc import Sequence
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_size_t, c_void_p, py_object
+from ctypes import POINTER, c_bool, c_char_p, c_size_t, c_void_p, py_object
 from pathlib import Path
 
 
@@ -32,12 +32,11 @@ def _load(path: Path) -> tuple[ctypes.CDLL, ctypes.PyDLL]:
         library, with_gil = ctypes.CDLL(str(path)), ctypes.PyDLL(str(path))
     except OSError as error:
         raise Failure(f"cannot load the library of tables; reinstall Tracebay: {error}") from None
-    seconds = POINTER(c_double)
     for function, result, parameters in (
         (
             library.tracebay_tables_open,
             c_void_p,
-            (POINTER(c_char_p), c_size_t, seconds, seconds, c_char_p, c_bool),
+            (POINTER(c_char_p), c_size_t, c_char_p, c_char_p, c_char_p, c_bool),
         ),
         (library.tracebay_tables_describe, c_char_p, (c_void_p,)),
         (library.tracebay_tables_close, None, (c_void_p,)),
@@ -57,16 +56,16 @@ class Job:
         paths: Sequence[str],
         *,
         own_clocks: bool,
-        from_seconds: float | None = None,
-        to_seconds: float | None = None,
+        start: str | None = None,
+        end: str | None = None,
         steps: str | None = None,
     ) -> None:
         library, self._with_gil = _load(library_folder / "tables.so")
         self._handle = library.tracebay_tables_open(
             (c_char_p * len(paths))(*map(os.fsencode, paths)),
             len(paths),
-            None if from_seconds is None else byref(c_double(from_seconds)),
-            None if to_seconds is None else byref(c_double(to_seconds)),
+            None if start is None else os.fsencode(start),
+            None if end is None else os.fsencode(end),
             None if steps is None else os.fsencode(steps),
             own_clocks,
         )

@@ -58,6 +58,14 @@ TEST_CASE("a configuration reads the same however it was saved") {
   CHECK(parse_config(config.json, "again").kinds == config.kinds);
 }
 
+TEST_CASE("a key that names its unit takes other units too") {
+  const Config config = parse_config(
+      R"({"memory_budget_mb": "1G", "min_free_mb": "1.5 GiB", "stop_wait_ms": "5s"})", "c.json");
+  CHECK(config.memory_budget == std::size_t{1} << 30U);
+  CHECK(config.min_free == std::uint64_t{1536} << 20U);
+  CHECK(config.stop_wait == std::chrono::seconds(5));
+}
+
 TEST_CASE("a backend's section arrives typed") {
   const Config config = parse_config(
       R"({"Xyz": {"A ": true, "b": -2, "c": 18446744073709551615, "d": 0.5, "e": " Text", "f": [1]}})",
@@ -81,10 +89,10 @@ TEST_CASE("a fault is named, with its place") {
       {R"({"activities": [3]})", "activities[0]: expected a name"},
       {R"({"memory_budget_mb": 0})", "memory_budget_mb: expected a whole number from 1 to 4096"},
       {R"({"memory_budget_mb": 1.5})", "not 1.5"},
-      {R"({"memory_budget_mb": "lots"})", "not \"lots\""},
+      {R"({"memory_budget_mb": "lots"})", "expected a size, such as 256M or 2G, not 'lots'"},
       {R"({"memory_budget_mb": 1e999})", "overflow"},
       {R"({"stop_wait_ms": -1})", "stop_wait_ms: expected a whole number from 0 to 600000"},
-      {R"({"min_free_mb": "20G"})", "min_free_mb: expected a whole number"},
+      {R"({"stop_wait_ms": "1h"})", "from 0 to 600000, not 3600000"},
       {R"({"backends": "a", "Backends": "b"})", "\"Backends\" is given twice"},
       {"{\n\"activities\": [\"kernel\",]}", "line 2, column 25"},
       {"[1]", "expected a JSON object"},

@@ -157,9 +157,9 @@ def test_the_flag_for_detail_beats_the_configuration_and_reaches_children(traceb
     show = ["sh", "-c", "echo $TRACEBAY_CONFIG"]
     config = {"Detail": "light", "stop_wait_ms": 5}
     shown = tracebay.record(*show, config=config, flags=["--detail", " Full"]).stdout
-    assert json.loads(shown) == {"detail": " Full", "stop_wait_ms": 5}
+    assert json.loads(shown) == {"detail": "full", "stop_wait_ms": 5}
     refused = tracebay.record(*show, flags=["--detail", "most"], check=2)
-    assert '--detail: expected light, normal or full, not "most"' in refused.stderr
+    assert "--detail: expected light, normal or full, not 'most'" in refused.stderr
 
 
 def test_a_program_can_do_with_or_without_the_library(tracebay):

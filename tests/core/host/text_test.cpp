@@ -17,6 +17,8 @@ TEST_CASE("only bytes that are not UTF-8 are replaced") {
 
 TEST_CASE("a name cannot drive the terminal") {
   CHECK(printable("a\x1b[2J\n\xc2\x9b\xc2\xa9") == "a\\x1b[2J\\x0a\\x9b\xc2\xa9");
+  CHECK(printable("\xf0\x9f\x98\x80\xe2\x80\x8f\xd7\x90") == "\xf0\x9f\x98\x80\\u200f\xd7\x90");
+  CHECK(tracebay::printable_json("[\n\"\x7f\xe2\x80\x8f\"]") == "[\n\"\\u007f\\u200f\"]");
 }
 
 TEST_CASE("a whole number may have spaces around it, and nothing else") {

@@ -40,27 +40,28 @@ std::string amount_text(double value, const std::string& unit) {
   return concat(number_text(value), unit.empty() || unit == "%" ? "" : " ", unit);
 }
 
-std::string series_text(const Summary& summary, std::size_t rows) {
+std::string series_text(const Screen& screen, const Summary& summary, std::size_t rows) {
   const Columns columns{{"Rank", left}, {"Device", left}, {"Count"},           {"Min"},
-                        {"Mean"},       {"Max"},          {"Over time", left}, {"Name", left}};
-  return listing("Counters", columns, summary.series, rows, [&](const CounterSeries& series) {
-    const Spread& values = series.values;
-    return Cells{process_cell(summary, series.process),
-                 series.device,
-                 count_text(values.count),
-                 amount_text(values.min, series.unit),
-                 amount_text(values.mean(), series.unit),
-                 amount_text(values.max, series.unit),
-                 sparkline(series),
-                 series.name()};
-  });
+                        {"Mean"},       {"Max"},          {"Over time", left}, {"Name", heads_row}};
+  return listing(screen, "Counters", columns, summary.series, rows,
+                 [&](const CounterSeries& series) {
+                   const Spread& values = series.values;
+                   return Cells{process_cell(summary, series.process),
+                                series.device,
+                                count_text(values.count),
+                                amount_text(values.min, series.unit),
+                                amount_text(values.mean(), series.unit),
+                                amount_text(values.max, series.unit),
+                                sparkline(series),
+                                series.name()};
+                 });
 }
 
 const std::string& shown_name(const KernelCounters& kernel) {
   return kernel.short_name.empty() ? kernel.name : kernel.short_name;
 }
 
-std::string kernel_counters_text(const Summary& summary, std::size_t rows) {
+std::string kernel_counters_text(const Screen& screen, const Summary& summary, std::size_t rows) {
   constexpr std::size_t name_width = 48;  // Each block repeats the names.
   Columns columns{{"Kernel", left}, {"Count"}};
   for (const Metric& metric : summary.metrics) {
@@ -75,8 +76,8 @@ std::string kernel_counters_text(const Summary& summary, std::size_t rows) {
     }
     return cells;
   };
-  return listing("Counters by kernel, the mean of a run", columns, summary.kernel_counters, rows,
-                 cells_of, page_width);
+  return listing(with_width(screen), "Counters by kernel, the mean of a run", columns,
+                 summary.kernel_counters, rows, cells_of);
 }
 
 void write_text_or_null(std::string_view key, const std::string& text, JsonOutput& out) {
@@ -106,9 +107,9 @@ std::span<const KernelCounters> kernels_within(const Summary& summary, const Jso
 
 }  // namespace
 
-std::string counters_text(const Summary& summary, std::size_t top_rows) {
-  return series_text(summary, std::max(top_rows, list_rows)) +
-         kernel_counters_text(summary, top_rows);
+std::string counters_text(const Screen& screen, const Summary& summary, std::size_t top_rows) {
+  return series_text(screen, summary, std::max(top_rows, list_rows)) +
+         kernel_counters_text(screen, summary, top_rows);
 }
 
 void write_counters(const Summary& summary, const JsonLimits& limits, JsonOutput& out) {

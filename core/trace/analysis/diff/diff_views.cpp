@@ -19,24 +19,24 @@ std::string percent_of(const Change& change) {
              : sign_of(change) + percent_text(std::abs(change.difference()), change.before);
 }
 
-std::string run_text(const char* role, const Run& run) {
+std::string run_text(const Screen& screen, const char* role, const Run& run) {
   std::vector<std::string> parts{run.name};
   if (run.figures.has_steps) {
     parts.push_back(counted(run.steps, "steady step", "steady steps"));
   }
   std::ranges::copy_if(first_of(run.devices, 4), std::back_inserter(parts),
                        [](const std::string& name) { return !name.empty(); });
-  return concat(role, printable(join(parts, ", ")), "\n");
+  return screen.line(role + join(parts, ", "));
 }
 
-std::string list_text(const ChangeList& list, std::size_t rows) {
+std::string list_text(const Screen& screen, const ChangeList& list, std::size_t rows) {
   const auto same = std::ranges::count(list.changes, Outcome::same, &Change::outcome);
   const std::vector changed(list.changes.begin(), list.changes.end() - same);
   if (changed.empty()) {
-    return list.changes.empty() ? "" : concat("\n", list.title, ": no change\n");
+    return list.changes.empty() ? "" : heading(screen, concat(list.title, ": no change"));
   }
-  const Columns columns{{"Before"}, {"After"}, {"Change"}, {""}, {"Noise"}, {"Name", left}};
-  return listing(list.title, columns, changed, rows,
+  const Columns columns{{"Before"}, {"After"}, {"Change"}, {""}, {"Noise"}, {"Name", heads_row}};
+  return listing(screen, list.title, columns, changed, rows,
                  [](const Change& change) {
                    const bool is_in_both = change.outcome < Outcome::added;
                    return Cells{time_text(change.before),
@@ -49,6 +49,17 @@ std::string list_text(const ChangeList& list, std::size_t rows) {
                                 change.short_name};
                  }) +
          (same == 0 ? "" : concat("  ", count_text(same), " within the noise\n"));
+}
+
+std::string verdict_text(const Screen& screen, const Change& time) {
+  const bool is_same = time.outcome == Outcome::same;
+  const std::string verdict =
+      is_same ? "within"
+              : concat(outcome_names[static_cast<std::size_t>(time.outcome)], ", beyond");
+  const Style change = time.difference() < 0 ? Style::good : Style::bad;
+  return screen.styled(
+      is_same ? Style::title : change,
+      screen.line(concat(describe(time), ": ", verdict, " the noise of ", time_text(time.noise))));
 }
 
 void write_run(const Run& run, std::size_t rows, JsonOutput& out) {
@@ -88,22 +99,17 @@ std::string describe(const Change& change) {
                 change.before == 0 ? "" : ", ", percent_of(change));
 }
 
-std::string as_text(const Comparison& comparison, std::size_t top_rows) {
-  std::string text =
-      run_text("Before: ", comparison.before) + run_text("After:  ", comparison.after) + "\n";
+std::string as_text(const Screen& screen, const Comparison& comparison, std::size_t top_rows) {
+  std::string text = run_text(screen, "Before: ", comparison.before) +
+                     run_text(screen, "After:  ", comparison.after) + "\n";
   const std::vector<Change>& times = comparison.lists.front().changes;
   for (const Change& time : times) {
     if (&time == times.data() || time.before != times[0].before || time.after != times[0].after) {
-      text +=
-          concat(describe(time), ": ",
-                 time.outcome == Outcome::same
-                     ? "within"
-                     : concat(outcome_names[static_cast<std::size_t>(time.outcome)], ", beyond"),
-                 " the noise of ", time_text(time.noise), "\n");
+      text += verdict_text(screen, time);
     }
   }
   for (const ChangeList& list : std::span(comparison.lists).subspan(1)) {
-    text += list_text(list, top_rows);
+    text += list_text(screen, list, top_rows);
   }
   return text;
 }

@@ -5,10 +5,11 @@
 #include <string>
 
 #include "core/trace/analysis/diff/comparison.hpp"
+#include "core/trace/analysis/screen.hpp"
 
 namespace tracebay::analysis {
 
-std::string as_text(const Comparison& comparison, std::size_t top_rows);
+std::string as_text(const Screen& screen, const Comparison& comparison, std::size_t top_rows);
 void write_json(const Comparison& comparison, std::FILE* file);
 std::string as_html(const Comparison& comparison);
 

@@ -10,7 +10,7 @@ std::string moment_text(std::int64_t time) {
   return std::to_string(static_cast<double>(time) / 1e9) + " s";
 }
 
-std::string gaps_text(const Summary& summary, std::size_t rows) {
+std::string gaps_text(const Screen& screen, const Summary& summary, std::size_t rows) {
   const Columns columns{{"Length"},
                         {"At"},
                         {"Step", left},
@@ -19,7 +19,7 @@ std::string gaps_text(const Summary& summary, std::size_t rows) {
                         {"Cause", left},
                         {"The host was in", left},
                         {"Near line", left}};
-  return listing("Longest gaps", columns, summary.gaps, rows, [&](const LongGap& gap) {
+  return listing(screen, "Longest gaps", columns, summary.gaps, rows, [&](const LongGap& gap) {
     std::vector<std::string> names{gap.scene.range, gap.scene.op, gap.scene.call};
     std::erase(names, "");
     const std::string step = gap.step ? std::to_string(*gap.step) : "";
@@ -54,7 +54,7 @@ void write_gap(const LongGap& gap, JsonOutput& out) {
 
 }  // namespace
 
-std::string steady_state_text(const Summary& summary) {
+std::string steady_state_text(const Screen& screen, const Summary& summary) {
   SteadyState all;
   for (const SteadyState& state : summary.steady_states) {
     add_to(all.steps, state.steps);
@@ -77,36 +77,49 @@ std::string steady_state_text(const Summary& summary) {
     text += concat(", after a warm-up of ", time_text(all.warm_up_time));
     text += all.warm_up_steps != 0 ? " in " + counted(all.warm_up_steps, "step", "steps") : "";
   }
-  return text + "\n";
+  return screen.line(text);
 }
 
-std::string findings_text(const Summary& summary) {
-  std::string text = summary.findings.empty() ? "" : "\nFindings\n";
+std::string findings_text(const Screen& screen, const Summary& summary) {
+  constexpr std::size_t indent = 5;
+  std::string text = summary.findings.empty() ? "" : heading(screen, "Findings");
   for (const Finding& finding : summary.findings) {
-    const std::string rank = printable(process_cell(summary, finding.process));
-    text += concat("  ", std::to_string(&finding - summary.findings.data() + 1), ". ",
-                   finding.title, ": ", time_text(finding.at_stake), ", ",
-                   percent_text(finding.at_stake, finding.out_of), rank.empty() ? "" : " on ", rank,
-                   paragraph(finding.evidence), paragraph(finding.caveat),
-                   paragraph("Try: " + finding.advice), "\n");
+    const std::string rank = process_cell(summary, finding.process);
+    const std::string title =
+        concat(std::to_string(&finding - summary.findings.data() + 1), ". ", finding.title, ": ",
+               time_text(finding.at_stake), ", ", percent_text(finding.at_stake, finding.out_of),
+               rank.empty() ? "" : " on ", rank);
+    text +=
+        concat(screen.styled(Style::notable, screen.line(title, 2)),
+               screen.paragraph(finding.evidence, indent), screen.paragraph(finding.caveat, indent),
+               screen.paragraph("Try: " + finding.advice, indent));
   }
   return text;
 }
 
-std::string idle_text(const Summary& summary, std::size_t device_rows, std::size_t gap_rows) {
+std::string idle_text(const Screen& screen, const Summary& summary, std::size_t device_rows,
+                      std::size_t gap_rows) {
   if (summary.gaps.empty()) {
     return {};
   }
-  const Columns columns{{"Rank", left}, {"Device", left}, {"Idle"}, {"Input"},  {"GC"},
-                        {"Tracer"},     {"Call"},         {"Host"}, {"Launch"}, {"Unknown"}};
-  return listing("Idle time by cause", columns, summary.devices, device_rows,
+  const Columns columns{{"Rank", heads_row},
+                        {"Device", heads_row},
+                        {"Idle"},
+                        {"Input"},
+                        {"GC"},
+                        {"Tracer"},
+                        {"Call"},
+                        {"Host"},
+                        {"Launch"},
+                        {"Unknown"}};
+  return listing(screen, "Idle time by cause", columns, summary.devices, device_rows,
                  [&](const DeviceFigures& device) {
                    Cells cells{process_cell(summary, device.process), device.label,
                                time_text(device.time.idle())};
                    std::ranges::transform(device.idle, std::back_inserter(cells), time_cell);
                    return cells;
                  }) +
-         gaps_text(summary, gap_rows);
+         gaps_text(screen, summary, gap_rows);
 }
 
 void write_causes(const IdleTimes& idle, JsonOutput& out) {

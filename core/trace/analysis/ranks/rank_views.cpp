@@ -34,22 +34,23 @@ std::vector<std::optional<double>> excess_in(std::span<const Step> steps, std::s
 
 }  // namespace
 
-std::string collectives_text(const Summary& summary, std::size_t top_rows) {
+std::string collectives_text(const Screen& screen, const Summary& summary, std::size_t top_rows) {
   const Columns columns{{"Total"}, {"Waiting"}, {"Count"},         {"Unmatched"},
-                        {"Ranks"}, {"Size"},    {"Bus bandwidth"}, {"Name", left}};
-  return listing(
-      "Collectives", columns, summary.collectives, top_rows, [&](const CollectiveFigures& row) {
-        const bool lacks_matches = row.matched < row.count && summary.processes.size() > 1;
-        const double rate = std::min(row.bus_gb_per_s().value_or(0) * 1e9, 1e18);
-        return Cells{time_text(row.time),
-                     time_cell(row.wait),
-                     count_text(row.count),
-                     lacks_matches ? count_text(row.count - row.matched) : "",
-                     row.ranks ? count_text(*row.ranks) : "",
-                     row.size ? bytes_text(*row.size) : "",
-                     rate > 0 ? bytes_text(std::llrint(rate)) + "/s" : "",
-                     row.name};
-      });
+                        {"Ranks"}, {"Size"},    {"Bus bandwidth"}, {"Name", heads_row}};
+  return listing(screen, "Collectives", columns, summary.collectives, top_rows,
+                 [&](const CollectiveFigures& row) {
+                   const bool lacks_matches =
+                       row.matched < row.count && summary.processes.size() > 1;
+                   const double rate = std::min(row.bus_gb_per_s().value_or(0) * 1e9, 1e18);
+                   return Cells{time_text(row.time),
+                                time_cell(row.wait),
+                                count_text(row.count),
+                                lacks_matches ? count_text(row.count - row.matched) : "",
+                                row.ranks ? count_text(*row.ranks) : "",
+                                row.size ? bytes_text(*row.size) : "",
+                                rate > 0 ? bytes_text(std::llrint(rate)) + "/s" : "",
+                                row.name};
+                 });
 }
 
 void write_collectives(const Summary& summary, std::size_t limit, JsonOutput& out) {

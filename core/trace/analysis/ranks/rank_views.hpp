@@ -4,10 +4,11 @@
 #include <string>
 
 #include "core/trace/analysis/json_view.hpp"
+#include "core/trace/analysis/screen.hpp"
 
 namespace tracebay::analysis {
 
-std::string collectives_text(const Summary& summary, std::size_t top_rows);
+std::string collectives_text(const Screen& screen, const Summary& summary, std::size_t top_rows);
 
 void write_collectives(const Summary& summary, std::size_t limit, JsonOutput& out);
 

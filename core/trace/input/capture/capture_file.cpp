@@ -269,8 +269,9 @@ bool CaptureFile::add_entry(const Entry& entry, std::uint32_t thread) {
 }
 
 // `offset`: among its entries.
-timeline::Damage CaptureFile::damage_at(const IndexedChunk& chunk, std::uint64_t offset,
-                                        std::string cause) const {
+[[gnu::noinline]] timeline::Damage CaptureFile::damage_at(const IndexedChunk& chunk,
+                                                          std::uint64_t offset,
+                                                          std::string cause) const {
   const bool in_pool = chunk.file == IndexedChunk::in_pool;
   return {(in_pool ? segments_.back() : segments_[chunk.file]).path,
           (in_pool ? 0 : chunk.payload.offset) + (chunk.payload.coding == Coding::raw ? offset : 0),

@@ -166,7 +166,7 @@ bool Catalog::read_process(std::string_view json) {
   return !sources.empty() && sources.size() <= std::numeric_limits<std::uint16_t>::max();
 }
 
-bool Catalog::read_definition(const Entry& entry) {
+[[gnu::noinline]] bool Catalog::read_definition(const Entry& entry) {
   const std::optional<std::string_view> text = entry.text<DefinitionEntry>();
   if (!text) {
     return false;
@@ -197,7 +197,7 @@ bool Catalog::read_definition(const Entry& entry) {
   return true;
 }
 
-bool Catalog::read_note(const Entry& entry) {
+[[gnu::noinline]] bool Catalog::read_note(const Entry& entry) {
   Json document;
   if (!parse(entry.text<NoteEntry>(), document)) {
     return false;
@@ -238,7 +238,7 @@ bool Catalog::read_note(const Entry& entry) {
   return true;
 }
 
-void Catalog::read_in_flight(const Entry& annotation, std::uint32_t thread) {
+[[gnu::noinline]] void Catalog::read_in_flight(const Entry& annotation, std::uint32_t thread) {
   constexpr std::size_t most = 8192;  // More than a board holds.
   if (in_flight.size() < most) {
     const AnnotationEntry& entry = *annotation.as<AnnotationEntry>();

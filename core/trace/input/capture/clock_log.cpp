@@ -84,7 +84,7 @@ void ClockLog::add(const ClockSample& sample) {
   }
 }
 
-void ClockLog::add(const ClockReadingEntry& reading) {
+[[gnu::noinline]] void ClockLog::add(const ClockReadingEntry& reading) {
   std::vector<ClockReadingEntry>& own = readings[reading.clock];
   own.push_back(reading);
   if (own.size() == 2 * batch_size) {

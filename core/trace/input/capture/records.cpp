@@ -104,7 +104,7 @@ double RecordWalk::progress() const {
          static_cast<double>(std::max<std::uint64_t>(file_.chunk_count(), 1));
 }
 
-bool RecordWalk::next_chunk() {
+[[gnu::noinline]] bool RecordWalk::next_chunk() {
   while (const capture::IndexedChunk* next = file_.chunks().peek()) {
     chunk_ = *next;
     file_.chunks().pop();

@@ -7,6 +7,8 @@
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
+// With it, the writer of RapidJSON 1.1.0 would leave ESC raw in the files that follow this one.
+#undef RAPIDJSON_SSE2
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@ test(
   executable(
     'link_test',
     'link_test.cpp',
-    dependencies: [catch_dep, link_dep],
+    dependencies: [catch_dep, embedded_trace_dep],
     kwargs: unit_test_kwargs,
   ),
 )

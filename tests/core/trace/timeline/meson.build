@@ -3,7 +3,7 @@ test(
   executable(
     'timeline_test',
     'timeline_test.cpp',
-    dependencies: [catch_dep, timeline_dep],
+    dependencies: [catch_dep, embedded_trace_dep],
     kwargs: unit_test_kwargs,
   ),
 )

@@ -70,8 +70,8 @@ def test_a_launch_keeps_the_arrow_to_a_later_end_alone(tracebay):
         (["--steps", "warm"], "such as 3,5-7"),
         (["--steps", ","], "such as 3,5-7"),
         (["--from", "2", "--to", "1"], "--to lies before --from"),
-        (["--from", "nan"], "--from takes seconds"),
-        (["--to=-1"], "--to takes seconds"),
+        (["--from", "nan"], "--from: expected a time"),
+        (["--to=-1"], "--to: expected a time"),
     ],
 )
 def test_a_selection_that_makes_no_sense_is_refused(tracebay, tmp_path, options, message):
