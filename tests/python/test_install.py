@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from support.main_job import run_main_job
 from support.product import PLUGINS, SOURCE, Trace
 
 pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
@@ -47,6 +48,7 @@ def test_an_install_gives_the_command_the_plugins_and_the_package(
     (plugins,) = venv.glob("lib/*/site-packages/tracebay/lib/tracebay/plugins")
     assert {path.name for path in plugins.iterdir()} == {path.name for path in PLUGINS.iterdir()}
 
+    run_main_job(tracebay, command)
     program, env = programs / "saxpy.py", {"PYTHONPATH": SYSTEM_PACKAGES}
     tracebay.execute(command, "record", "-o", "capture", "--", python, program, env=env)
     tracebay.execute(command, "export", "capture", "-o", "whole.json")

@@ -79,7 +79,7 @@ def test_a_traced_process_gains_no_library_but_libc(tracebay):
 
 def test_no_binary_needs_a_newer_libc_than_documented(tracebay):
     if tracebay.execute("getconf", "GNU_LIBC_VERSION").stdout != "glibc 2.36\n":
-        missing("releases are built on Debian 12")
+        missing("this is about a build on Debian 12")
     for binary in (COMMAND, LIBRARY, *PLUGINS.glob("*.so")):
         symbols = tracebay.execute("objdump", "-T", binary).stdout
         assert "GLIBCXX" not in symbols
