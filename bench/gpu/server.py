@@ -1,9 +1,11 @@
 """server.py graph|training [LIBCUPTI]: for each number that it reads, does its work that often.
 
-Prints the median time in seconds. With LIBCUPTI, CUPTI records whole graphs, and nobody reads them.
+Prints its pid, and then each median time in seconds. With LIBCUPTI, CUPTI records whole graphs, and
+nobody reads them.
 """
 
 import ctypes
+import os
 import statistics
 import sys
 import time
@@ -67,6 +69,7 @@ def main() -> None:
         torch.cuda.synchronize()
         return time.perf_counter() - start
 
+    print(os.getpid(), flush=True)
     for line in sys.stdin:
         print(statistics.median(timed() for _ in range(int(line))), flush=True)
 
