@@ -7,6 +7,8 @@ if opencl_headers_found and opencl_dep.found()
   shared_module('opencl_workload', 'workload.c', kwargs: opencl_program_kwargs)
   shared_module('other_layer', 'other_layer.c')
   shared_module('timed_work', 'timed_work.c', link_with: opencl_rig, dependencies: [abi_dep, dl_dep, opencl_dep])
+  # For the linters. scripts/demo builds it as its readers would.
+  executable('batches', meson.project_source_root() / 'examples/batches.c', dependencies: [opencl_dep, tracebay_dep])
   executable('known_counts', 'known_counts.c', 'workload.c', kwargs: opencl_program_kwargs)
   executable('scenarios', 'scenarios.c', 'every_command.c', 'observations.c', kwargs: opencl_program_kwargs)
 endif
