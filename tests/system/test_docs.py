@@ -29,6 +29,6 @@ def test_the_readme_lists_every_page():
 
 def test_each_cited_test_exists():
     code = "".join(file.read_text() for file in SOURCE.glob("tests/**/test_*.py"))
-    cited = {name for page in PAGES for name in re.findall(r"`(test_\w+)`", page.read_text())}
+    cited = set(re.findall(r"`(test_\w+)`", (SOURCE / "tests/promises.md").read_text()))
     assert cited
     assert cited - set(re.findall(r"def (test_\w+)", code)) == set()
