@@ -107,7 +107,9 @@ def records(request, torch_of):
 def test_ranks_that_start_together_compile_once(torch_of):
     cache = torch_of("oldest").cache
     assert (cache / "compiler.log").read_text() == "run\n"
-    assert sorted(path.suffix for path in (cache / "tracebay/torch").iterdir()) == [".lock", ".so"]
+    # Another test leaves the lock of a version that it pretends to be.
+    kept = [path for path in (cache / "tracebay/torch").iterdir() if "-2.11." not in path.name]
+    assert sorted(path.suffix for path in kept) == [".lock", ".so"]
 
 
 def test_opencl_work_is_under_the_operator_that_launched_it(opencl):
