@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .job import Failure, Job
+from .messages import say
 from .output import check_replaceable, replacing
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
@@ -31,7 +32,7 @@ def _show_progress(text: str) -> None:
 
 def _say(text: str) -> None:
     _show_progress("")
-    print(f"tracebay: {text}", file=sys.stderr, flush=True)
+    say(text)
 
 
 def _export(library_folder: Path, output: str, inputs: list[str], **options: Any) -> None:

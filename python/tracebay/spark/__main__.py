@@ -7,13 +7,14 @@ import sys
 from pyspark.sql import SparkSession
 
 from tracebay import Error
+from tracebay._tables.messages import say
 from tracebay._tables.output import SUMMARY_FOLDER
 from tracebay.spark._convert import converted
 from tracebay.spark._summary import summarise
 
 
 def warn(text: str) -> None:
-    print(f"tracebay: warning: {text}", file=sys.stderr)
+    say(f"warning: {text}")
 
 
 def main() -> None:
@@ -35,7 +36,8 @@ def main() -> None:
                     path = folder / SUMMARY_FOLDER / name
                     figures.write.parquet(f"file://{path}", compression="zstd")
         except (Error, OSError) as error:
-            sys.exit(f"tracebay: error: {error}")
+            say(f"error: {error}")
+            sys.exit(1)
 
 
 if __name__ == "__main__":

@@ -58,3 +58,9 @@ def test_record_refuses_before_the_program_runs(refusal):
 def test_a_snapshot_makes_no_capture_under_that_name(tracebay, tmp_path):
     assert "no Parquet" in tracebay.run("snapshot", "job", "-o", "x.parquet", check=2).stderr
     assert not (tmp_path / "x.parquet").exists()
+
+
+def test_a_name_cannot_steer_the_terminal(tracebay, refusal):
+    name = "a\x1b[2J\u202ez.parquet"
+    (tracebay.folder / name).write_text("mine")
+    assert r"error: a\x1b[2J\u202ez.parquet exists" in refusal("export", "job", "-o", name)
