@@ -46,8 +46,7 @@ const Command& command_named(const std::string& name, const std::vector<Command>
 }
 
 int show(const std::string& text) {
-  std::fputs(text.c_str(), stdout);
-  finish_output("the text");
+  print_result(text, "the text");
   return 0;
 }
 

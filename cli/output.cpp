@@ -32,4 +32,9 @@ void finish_output(const std::string& what) {
   }
 }
 
+void print_result(const std::string& text, const std::string& what) {
+  std::fputs(text.c_str(), stdout);
+  finish_output(what);
+}
+
 }  // namespace tracebay::cli

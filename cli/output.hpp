@@ -14,4 +14,7 @@ analysis::Screen screen_of(std::FILE* file);
 // Throws if stdout did not take all of `what`.
 void finish_output(const std::string& what);
 
+// Prints a result that is one text, and finishes.
+void print_result(const std::string& text, const std::string& what);
+
 }  // namespace tracebay::cli

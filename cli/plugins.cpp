@@ -133,8 +133,7 @@ int list_plugins(const PluginsArguments& arguments) {
                                ? as_json(listing, name.has_value())
                                : as_table(screen, listing) +
                                      (name ? settings_text(screen, listing.plugins.front()) : "");
-  std::fputs(text.c_str(), stdout);
-  finish_output("the list");
+  print_result(text, "the list");
   return 0;
 }
 

@@ -28,8 +28,7 @@ int run_status(const StatusArguments& arguments) {
                            : verdict.processes.empty()
                                ? "No process uses a device or makes annotations yet.\n"
                                : analysis::status_as_text(screen_of(stdout), verdict);
-  std::fputs(text.c_str(), stdout);
-  finish_output("the status");
+  print_result(text, "the status");
   return 0;
 }
 
